@@ -1,0 +1,22 @@
+"""Leader-follower behaviour in animal groups: exact simulation, inference and null models."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Each public name and its module. Loading on first use keeps `herdsim --help` quick.
+_PUBLIC = {
+    "InputError": "errors",
+}
+__all__ = sorted(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'herdsim' has no attribute {name!r}")
+    return getattr(import_module(f"herdsim.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,37 @@
+"""The command line. Each command parses its options, calls one workflow and prints."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from herdsim import __version__
+from herdsim.errors import InputError
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"herdsim {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Simulate and analyse leader-follower behaviour in animal groups."""
+
+
+def main() -> None:
+    """Run the command line. Bad input and unusable files end with one message and status 2."""
+    try:
+        app()
+    except (InputError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""A bat colony of Mesa agents."""

@@ -1,0 +1,1 @@
+"""Validated tables, their readers and writers, and provenance."""

@@ -1,0 +1,1 @@
+"""The herd model's mathematics, shared by the simulator and the inference."""

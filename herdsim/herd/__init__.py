@@ -1,0 +1,1 @@
+"""A herd of Mesa agents that follow a leader."""

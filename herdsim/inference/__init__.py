@@ -1,0 +1,1 @@
+"""From tracks to the posterior of the herd model."""

@@ -1,0 +1,1 @@
+"""From readings to events, their network, and the comparison of null models."""

@@ -1,0 +1,1 @@
+"""Whole jobs that join simulation, analysis, reports and output folders."""

@@ -1,0 +1,1 @@
+"""The example scenarios, installed as herdsim.scenario_files."""
