@@ -1,0 +1,132 @@
+"""An animal that switches between following the leader and moving on its own."""
+
+from math import exp, expm1, nan, sqrt
+from typing import TYPE_CHECKING
+
+import mesa
+
+from herdsim.dynamics.rates import stationary_share
+from herdsim.herd.scenario import FollowerParameters
+
+if TYPE_CHECKING:
+    from herdsim.herd.model import HerdModel
+
+FOLLOWING = "following"
+INDEPENDENT = "independent"
+
+
+class Follower(mesa.Agent):
+    """A member of the herd.
+
+    While it follows, it keeps its offset from the leader's trailing point, which is an
+    Ornstein-Uhlenbeck process independent of every other animal. While independent, it keeps its
+    position, a Brownian motion. Either moves only when looked at, by one exact draw. Positions are
+    complex numbers, x + iy.
+
+    To change when it switches, override `leave_rate` or `rejoin_rate`, and `rate_bound`.
+
+    Attributes:
+        name: Its id in the tables.
+        parameters: Its own alpha, sigma, sigma_bm, lambda12 and lambda21.
+        state: "following" or "independent".
+        present: False before it enters and after it is removed.
+    """
+
+    model: "HerdModel"
+
+    def __init__(self, model: "HerdModel", name: str, parameters: FollowerParameters) -> None:
+        super().__init__(model)
+        self.name = name
+        self.parameters = parameters
+        self.state = INDEPENDENT
+        self.present = False
+        self._own = complex(nan, nan)  # The offset while following, else the position.
+        self._moved_at = 0.0
+        self._switching = model.scheduler.add(self._switch_rate, self.switch, 0.0, owner=self)
+
+    def leave_rate(self, time: float) -> float:
+        """The rate at which it stops following, per hour."""
+        rate, factor = self.parameters.lambda12, self.model.leave_factor
+        return rate * factor.at(time) if factor.varies else rate
+
+    def rejoin_rate(self, time: float) -> float:
+        """The rate at which it starts to follow again, per hour."""
+        rate, factor = self.parameters.lambda21, self.model.rejoin_factor
+        return rate * factor.at(time) if factor.varies else rate
+
+    def rate_bound(self) -> float:
+        """A number that neither rate exceeds under the current parameters."""
+        return max(
+            self.parameters.lambda12 * self.model.leave_factor.bound,
+            self.parameters.lambda21 * self.model.rejoin_factor.bound,
+        )
+
+    @property
+    def position(self) -> complex:
+        """Where it is now. Setting it makes the animal jump."""
+        model = self.model
+        now = model.leader.catch_up()
+        span, self._moved_at = now - self._moved_at, now
+        alpha, sigma, sigma_bm, _, _ = self.parameters
+        if self.state == INDEPENDENT:
+            if span > 0:
+                self._own += model.noise() * (sigma_bm * sqrt(span))
+            return self._own
+        if span > 0:
+            spread = sigma * sqrt(expm1(-2.0 * alpha * span) / (-2.0 * alpha))
+            self._own = self._own * exp(-alpha * span) + model.noise() * spread
+        return model.leader.trails[alpha] + self._own
+
+    @position.setter
+    def position(self, position: complex) -> None:
+        leader = self.model.leader
+        self._moved_at = leader.catch_up()
+        trail = leader.trail(self.parameters.alpha)
+        self._own = position - trail if self.state == FOLLOWING else position
+
+    @property
+    def x(self) -> float:
+        """The first coordinate of its position."""
+        return self.position.real
+
+    @property
+    def y(self) -> float:
+        """The second coordinate of its position."""
+        return self.position.imag
+
+    def enter(self, position: complex) -> None:
+        """Join the simulation here and now, in a state that is stationary for its present rates."""
+        model, time = self.model, self.model.clock
+        self.present = True
+        self.position = position
+        apart = stationary_share(self.leave_rate(time), self.rejoin_rate(time))
+        self.state = INDEPENDENT if model.switching_rng.random() < apart else FOLLOWING
+        self.position = position
+        model.recorder.switches += (self.name, time, self.state)
+
+    def switch(self, time: float) -> None:
+        """Change state without moving."""
+        position = self.position
+        if self.state == FOLLOWING:
+            self.state, self._own = INDEPENDENT, position
+        else:
+            trail = self.model.leader.trails[self.parameters.alpha]
+            self.state, self._own = FOLLOWING, position - trail
+        self.model.recorder.switches += (self.name, time, self.state)
+
+    def retune(self, parameters: FollowerParameters, position: complex) -> None:
+        """Go on from a position with new parameters. The model calls this."""
+        self.parameters = parameters
+        self.position = position
+        self.model.scheduler.set_bound(self._switching, self.rate_bound())
+
+    def remove(self) -> None:
+        """Leave the simulation for good: no more switches, fixes or truth."""
+        self.present = False
+        self.model.scheduler.remove(self._switching)
+        super().remove()
+
+    def _switch_rate(self, time: float) -> float:
+        if self.state == FOLLOWING:
+            return self.leave_rate(time)
+        return self.rejoin_rate(time) if self.present else 0.0

@@ -1,0 +1,103 @@
+"""The leader, and the trailing points that it carries for its followers."""
+
+from math import sqrt
+from typing import TYPE_CHECKING
+
+import mesa
+import numpy as np
+
+from herdsim.dynamics.trails import joint_transition, square_root
+from herdsim.dynamics.transitions import leader_transition
+from herdsim.herd.scenario import LEADER_ID
+
+if TYPE_CHECKING:
+    from herdsim.herd.model import HerdModel
+
+
+class Leader(mesa.Agent):
+    """The point that the herd follows: Brownian if beta is 0, else drawn toward its home.
+
+    It moves only when it is looked at, by one exact draw over the time since the last look.
+    Positions are complex numbers, x + iy.
+
+    Attributes:
+        name: Its id in the tables.
+        trails: For each alpha in the herd, where a follower without noise would be. Valid after
+            `catch_up`.
+    """
+
+    model: "HerdModel"
+    name = LEADER_ID
+    state = None
+    present = True
+
+    def __init__(self, model: "HerdModel", position: complex) -> None:
+        super().__init__(model)
+        self.trails: dict[float, complex] = {}
+        self._position = position
+        self._moved_at = 0.0
+        self.retune()
+
+    @property
+    def position(self) -> complex:
+        """Where it is now."""
+        self.catch_up()
+        return self._position
+
+    @property
+    def x(self) -> float:
+        """The first coordinate of its position."""
+        return self.position.real
+
+    @property
+    def y(self) -> float:
+        """The second coordinate of its position."""
+        return self.position.imag
+
+    def retune(self) -> None:
+        """Take up the model's settings. Followers must then ask for their trails again."""
+        settings = self.model.settings
+        self._beta, self._rho = settings.beta, settings.rho
+        self._home = complex(settings.home_x, settings.home_y)
+        self.trails.clear()
+
+    def trail(self, alpha: float) -> complex:
+        """The trailing point for an alpha.
+
+        A new one starts at the leader. Any start is exact, as followers measure their offsets
+        from wherever it is.
+        """
+        return self.trails.setdefault(alpha, self.position)
+
+    def catch_up(self) -> float:
+        """Move to the present, with the trailing points, and return the movement time."""
+        model = self.model
+        now = model.movement_clock.read(model.scheduler.now)
+        span = now - self._moved_at
+        if span > 0:
+            self._moved_at = now
+            if len(self.trails) == 1:
+                self._move_with_one_trail(span)
+            else:
+                self._move_with_many_trails(span)
+        return now
+
+    def _move_with_one_trail(self, span: float) -> None:
+        """The common case of `_move_with_many_trails`, some twenty times as fast."""
+        ((alpha, trail),) = self.trails.items()
+        keep_l, pull, keep_g, var_l, cov, var_g = leader_transition(alpha, self._beta, span)
+        noise, rho, home = self.model.noise, self._rho, self._home
+        away, slope = self._position - home, cov / var_l
+        kick = noise() * (rho * sqrt(var_l))
+        unshared = var_g - slope * cov
+        own_kick = noise() * (rho * sqrt(unshared)) if unshared > 0 else 0
+        self._position = home + away * keep_l + kick
+        self.trails[alpha] = home + away * pull + (trail - home) * keep_g + kick * slope + own_kick
+
+    def _move_with_many_trails(self, span: float) -> None:
+        mean, covariance = joint_transition(list(self.trails), self._beta, span)
+        away = np.array([self._position, *self.trails.values()]) - self._home
+        noise = np.array([self.model.noise() for _ in away])
+        moved = self._home + mean @ away + self._rho * square_root(covariance) @ noise
+        self._position, *trails = moved.tolist()
+        self.trails.update(zip(list(self.trails), trails, strict=True))

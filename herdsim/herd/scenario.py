@@ -1,0 +1,223 @@
+"""The settings of a simulated herd. docs/scenarios.md gives each key's meaning and unit."""
+
+import math
+from collections import Counter
+from itertools import pairwise
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from herdsim.dynamics.rates import DAY_COVARIATES, RATES, StepFunction, TimeFactor, animal_factor
+from herdsim.dynamics.settings import Settings, suggest
+
+LEADER_ID = "leader"
+
+MAX_FOLLOWERS = 200_000
+MAX_ALPHAS = 64
+MAX_POSITIONS = 100_000_000
+MAX_EVENTS = 200_000_000
+
+Positive = Annotated[float, Field(ge=1e-9, le=1e12)]
+NonNegative = Annotated[float, Field(ge=0, le=1e12)]
+Coordinate = Annotated[float, Field(ge=-1e12, le=1e12)]
+
+
+class FollowerParameters(NamedTuple):
+    """One follower's own parameters. The rates include the effects of its own covariates."""
+
+    alpha: float
+    sigma: float
+    sigma_bm: float
+    lambda12: float
+    lambda21: float
+
+
+class Animal(Settings):
+    """How one follower differs from the rest. A key left out takes the herd's value."""
+
+    alpha: Positive | None = None
+    sigma: NonNegative | None = None
+    sigma_bm: NonNegative | None = None
+    lambda12: NonNegative | None = None
+    lambda21: NonNegative | None = None
+    x: Coordinate | None = None
+    y: Coordinate | None = None
+    fix_times: tuple[NonNegative, ...] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.x is None) != (self.y is None):
+            raise ValueError("Give both x and y, or neither.")
+        if any(later <= earlier for earlier, later in pairwise(self.fix_times or ())):
+            raise ValueError("fix_times must increase.")
+        return self
+
+
+class HerdScenario(Settings):
+    """A herd, its collars and the length of the study. The defaults are the built-in `herd`."""
+
+    model: Literal["herd"] = "herd"
+    followers: Annotated[int, Field(ge=1, le=MAX_FOLLOWERS)] = 5
+    ids: tuple[str, ...] | None = None
+    duration: Positive = 100.0
+
+    alpha: Positive = 1.2
+    beta: NonNegative = 0.0
+    rho: NonNegative = 5.0
+    sigma: NonNegative = 0.7
+    sigma_bm: NonNegative = 2.0
+    home_x: Coordinate = 0.0
+    home_y: Coordinate = 0.0
+
+    lambda12: NonNegative = 0.1
+    lambda21: NonNegative = 0.4
+    start_hour: Annotated[float, Field(ge=0, le=24)] = 0.0
+    effects: dict[str, Coordinate] = Field(default_factory=dict)
+    animal_covariates: dict[str, tuple[Coordinate, ...]] = Field(default_factory=dict)
+    time_covariates: dict[str, StepFunction] = Field(default_factory=dict)
+
+    rest_start: NonNegative = 0.0
+    rest_end: NonNegative = 0.5
+    rest_pace: Annotated[float, Field(gt=0, le=1)] = 0.05
+
+    start: Literal["together", "first_fix"] = "together"
+    start_sd: NonNegative | None = None
+    leader_x: Coordinate | None = None
+    leader_y: Coordinate | None = None
+    leader_sd: NonNegative = 0.0
+
+    fix_interval: Positive = 2.0
+    fix_jitter: NonNegative = 0.0
+    synchronised: bool = True
+    miss_chance: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    collared: Annotated[int, Field(ge=0)] | None = None
+    leader_collared: bool = False
+    location_error: NonNegative = 0.0
+
+    animals: dict[str, Animal] = Field(default_factory=dict)
+
+    @property
+    def follower_ids(self) -> tuple[str, ...]:
+        """The followers' ids: as given, or "1", "2" and so on."""
+        return self.ids or tuple(map(str, range(1, self.followers + 1)))
+
+    @property
+    def start_centre(self) -> complex:
+        """The centre of the leader's first position, as x + iy."""
+        return complex(
+            self.home_x if self.leader_x is None else self.leader_x,
+            self.home_y if self.leader_y is None else self.leader_y,
+        )
+
+    def follower_parameters(self) -> list[FollowerParameters]:
+        """Each follower's parameters, in the order of the ids."""
+        keys = FollowerParameters._fields
+        herd = FollowerParameters(*(getattr(self, key) for key in keys))
+        if not (self.animals or self.animal_covariates):
+            return [herd] * self.followers
+        everyone = []
+        for index, name in enumerate(self.follower_ids):
+            own = herd._asdict()
+            if name in self.animals:
+                own |= self.animals[name].model_dump(include=set(keys), exclude_none=True)
+            values = {key: column[index] for key, column in self.animal_covariates.items()}
+            for rate in RATES:
+                own[rate] *= animal_factor(rate, self.effects, values)
+            everyone.append(FollowerParameters(**own))
+        return everyone
+
+    def time_factor(self, rate: str) -> TimeFactor:
+        """How "lambda12" or "lambda21" changes with time."""
+        return TimeFactor(rate, self.effects, self.time_covariates, self.start_hour)
+
+    def implied_positions(self) -> float:
+        """About how many true positions a run records. The fixes are among them."""
+        on_schedule = (self.followers + 1) * math.ceil(self.duration / self.fix_interval)
+        listed = sum(len(animal.fix_times or ()) for animal in self.animals.values())
+        regular = self.synchronised and not self.fix_jitter
+        return on_schedule * (1 if regular else 3) + 2 * listed
+
+    def implied_events(self) -> float:
+        """The expected number of candidate switches, which the real ones cannot outnumber."""
+        leave, rejoin = (self.time_factor(rate).bound for rate in RATES)
+        rest = max(self.rest_start, self.rest_end) if self.rest_start else 0.0
+        switching = sum(
+            count * max(own.lambda12 * leave, own.lambda21 * rejoin)
+            for own, count in Counter(self.follower_parameters()).items()
+        )
+        return (rest + switching) * self.duration
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._check_animals()
+        self._check_collars()
+        self._check_covariates()
+        self._check_size()
+        return self
+
+    def _check_animals(self) -> None:
+        if self.ids is not None:
+            if len(self.ids) != self.followers:
+                raise ValueError(
+                    f"ids has {len(self.ids)} entries, but followers is {self.followers}."
+                )
+            for name, count in Counter(self.ids).items():
+                if count > 1:
+                    raise ValueError(f"ids has {name!r} more than once.")
+                if name == LEADER_ID or not name or name != name.strip():
+                    raise ValueError(
+                        f"{name!r} cannot be a follower's id: it must not be empty or "
+                        f"{LEADER_ID!r}, nor start or end with a space."
+                    )
+        known = dict.fromkeys(self.follower_ids if self.animals else ())
+        for name in self.animals:
+            if name not in known:
+                raise ValueError(
+                    f"animals: no follower has the id {name!r}. {suggest(name, known)}"
+                )
+
+    def _check_collars(self) -> None:
+        if self.fix_jitter > self.fix_interval:
+            raise ValueError("fix_jitter cannot be longer than fix_interval.")
+        if (self.collared or 0) > self.followers:
+            raise ValueError(f"collared is {self.collared}, but followers is {self.followers}.")
+        for name, animal in self.animals.items():
+            if animal.fix_times and animal.fix_times[-1] > self.duration:
+                raise ValueError(
+                    f"animals.{name}.fix_times runs to {animal.fix_times[-1]:g}, past the "
+                    f"duration of {self.duration:g}."
+                )
+
+    def _check_covariates(self) -> None:
+        names = [*DAY_COVARIATES, *self.animal_covariates, *self.time_covariates]
+        for name, count in Counter([*names, "id", "time"]).items():
+            if count > 1:
+                raise ValueError(f"The covariate name {name!r} is taken. Choose another.")
+        for name, column in self.animal_covariates.items():
+            if len(column) != self.followers:
+                raise ValueError(
+                    f"animal_covariates.{name} has {len(column)} values, but followers is "
+                    f"{self.followers}."
+                )
+        known = [f"{rate}_{name}" for rate in RATES for name in names]
+        for key in self.effects:
+            if key not in known:
+                raise ValueError(f"effects: Unknown key {key!r}. {suggest(key, known)}")
+
+    def _check_size(self) -> None:
+        alphas = len({own.alpha for own in self.follower_parameters()})
+        if alphas > MAX_ALPHAS:
+            raise ValueError(
+                f"The followers have {alphas} different alphas, and the limit is {MAX_ALPHAS}. "
+                "Round them into fewer classes."
+            )
+        if (positions := self.implied_positions()) > MAX_POSITIONS:
+            raise ValueError(
+                f"This scenario would record {positions:.3g} positions, and the limit is "
+                f"{MAX_POSITIONS:,}. Lower followers or duration, or raise fix_interval."
+            )
+        if not (events := self.implied_events()) <= MAX_EVENTS:
+            raise ValueError(
+                f"This scenario implies {events:.3g} candidate switches, and the limit is "
+                f"{MAX_EVENTS:,}. Lower followers, duration, the rates or their effects."
+            )
