@@ -1,0 +1,117 @@
+"""What to take from a file, and how to read it. Light enough for `herdsim --help` to import."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from herdsim.errors import InputError
+
+Pairs = Mapping[str, Any] | Sequence[tuple[str, Any]]
+
+HOURS_IN = {
+    name: hours
+    for names, hours in [
+        ("ms millisecond milliseconds", 1 / 3_600_000),
+        ("s sec secs second seconds", 1 / 3600),
+        ("m min mins minute minutes", 1 / 60),
+        ("h hr hrs hour hours", 1.0),
+        ("d day days", 24.0),
+    ]
+    for name in names.split()
+}
+
+
+def duration(value: str | float) -> float:
+    """Hours in a duration such as `30s`, `5 min`, `2h` or a bare number of hours."""
+    found = re.fullmatch(r"(\d*\.?\d+(?:e-?\d+)?) *([a-z]*)", str(value).strip().lower())
+    if not found or (found[2] or "h") not in HOURS_IN or float(found[1]) == 0:
+        raise InputError(f"{value!r} is not a duration. Write it like 30s, 5min, 2h or 1d.")
+    return float(found[1]) * HOURS_IN[found[2] or "h"]
+
+
+def pairs(given: Pairs) -> list[tuple[str, str]]:
+    """A mapping or a list of pairs, as pairs of text."""
+    items = given.items() if isinstance(given, Mapping) else given
+    return [(str(name), str(value)) for name, value in items]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The part of the data to use.
+
+    Attributes:
+        animals: The ids to keep. None listed means all.
+        where: Columns and the values to keep. Several values for one column are alternatives.
+        start: The first time to keep.
+        end: The first time not to keep.
+        every: Keep each animal's real fix nearest to every such interval, as in "30s".
+    """
+
+    animals: Sequence[str] = ()
+    where: Pairs = ()
+    start: Any = None
+    end: Any = None
+    every: str | float | None = None
+
+    def __post_init__(self) -> None:
+        names = self.animals.split(",") if isinstance(self.animals, str) else self.animals
+        object.__setattr__(self, "animals", tuple(str(name).strip() for name in names))
+        if self.every is not None:
+            duration(self.every)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What a file may not say for itself.
+
+    Attributes:
+        columns: The file's column for each role (id, time, date, x, y, lon, lat, box, ...).
+        coords: "lonlat" or "planar".
+        crs: The projected CRS that x and y are in, or that longitude and latitude go onto.
+        length_unit: The name of the unit of planar x and y.
+        time_unit: The unit of numeric times: ms, s, min, h, d, or "excel" for serial dates.
+        timezone: The local zone, such as "Europe/Berlin" or "+02:00". Stamps without one are in it.
+        date_order: "dmy", "mdy" or "ymd", for dates that could be read in two ways.
+        decimal: "comma" or "point", for numbers that could be read in two ways.
+        sheet: The sheet of a workbook.
+        encoding: The text encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+        max_speed: The highest possible speed: km/h, or units per hour if the unit is unknown.
+        max_bad: The share of rows that may be bad before reading stops.
+        min_readings: Tags with fewer readings are left out as misread.
+        pool: Treat several colonies, experiments or periods as one.
+    """
+
+    columns: Pairs = ()
+    coords: str | None = None
+    crs: str | None = None
+    length_unit: str | None = None
+    time_unit: str | None = None
+    timezone: str | None = None
+    date_order: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    max_speed: float | None = None
+    max_bad: float = 0.1
+    min_readings: int = 1
+    pool: bool = False
+
+    def __post_init__(self) -> None:
+        self._choose("coords", ["lonlat", "planar"])
+        self._choose("date_order", ["dmy", "mdy", "ymd"])
+        self._choose("decimal", ["comma", "point"])
+        self._choose("time_unit", ["ms", "s", "min", "h", "d", "excel"], also=HOURS_IN)
+        if self.max_speed is not None and not self.max_speed > 0:
+            raise InputError("--max-speed must be above 0.")
+        if not 0 <= self.max_bad <= 1:
+            raise InputError("--max-bad is a share of the rows, from 0 to 1.")
+
+    def _choose(self, name: str, choices: list[str], also: Iterable[str] = ()) -> None:
+        value = getattr(self, name)
+        if value is None:
+            return
+        if value.lower() not in [*choices, *also]:
+            flag = "--" + name.replace("_", "-")
+            raise InputError(f"{flag} must be one of {', '.join(choices)}, not {value!r}.")
+        object.__setattr__(self, name, value.lower())
