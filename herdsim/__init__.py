@@ -7,7 +7,10 @@ __version__ = "0.1.0"
 
 # Each public name and its module. Loading on first use keeps `herdsim --help` quick.
 _PUBLIC = {
+    "ColonyModel": "colony",
+    "ColonyScenario": "colony",
     "InputError": "errors",
+    "simulate_colony": "colony",
 }
 __all__ = sorted(_PUBLIC)
 

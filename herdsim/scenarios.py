@@ -6,6 +6,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from herdsim.colony import ColonyScenario
 from herdsim.dynamics.settings import Settings, suggest, with_changes
 from herdsim.errors import InputError
 from herdsim.herd import HerdScenario
@@ -13,6 +14,7 @@ from herdsim.herd import HerdScenario
 # What each value of a scenario's `model` key stands for.
 MODELS: dict[str, type[Settings]] = {
     "herd": HerdScenario,
+    "colony": ColonyScenario,
 }
 
 MAX_FILE_BYTES = 20_000_000

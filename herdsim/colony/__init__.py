@@ -1,1 +1,18 @@
 """A bat colony of Mesa agents."""
+
+from herdsim.colony.bat import Bat, State
+from herdsim.colony.model import ColonyModel, simulate_colony
+from herdsim.colony.records import ColonyRun
+from herdsim.colony.rules import RULES, recruitment_rule
+from herdsim.colony.scenario import ColonyScenario
+
+__all__ = [
+    "RULES",
+    "Bat",
+    "ColonyModel",
+    "ColonyRun",
+    "ColonyScenario",
+    "State",
+    "recruitment_rule",
+    "simulate_colony",
+]

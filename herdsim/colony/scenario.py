@@ -1,0 +1,102 @@
+"""The settings of a colony. scenarios/colony.toml gives the meaning and unit of each."""
+
+from datetime import date
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from herdsim.colony.rules import RULES
+from herdsim.dynamics.settings import Settings, suggest
+
+MAX_EVENTS = 10_000_000
+_DAWN_CANDIDATES = 10  # A bat's candidates until the last bat is home: about log(bats), rounded up.
+
+Chance = Annotated[float, Field(ge=0, le=1)]
+Amount = Annotated[float, Field(ge=0)]
+Variation = Annotated[float, Field(ge=0, le=3)]
+
+
+class ColonyScenario(Settings):
+    """One season of one colony. The defaults are the built-in scenario `colony`."""
+
+    model: Literal["colony"] = "colony"
+
+    nights: int = Field(80, ge=1, le=365)
+    start: date = Field(date(2024, 6, 1), ge=date(1900, 1, 1), le=date(2200, 1, 1))
+    dusk: float = Field(21.5, ge=15, lt=24)
+    dawn: float = Field(5.0, ge=1, le=9)
+
+    bats: int = Field(20, ge=2, le=500)
+    activity_cv: Variation = 0.5
+    tendency_cv: Variation = 0.7
+    speed: float = Field(5.0, ge=0.5, le=50)
+
+    extent: float = Field(800.0, ge=10, le=10_000)
+    boxes: int = Field(24, ge=1, le=500)
+    hanging_nights: int = Field(55, ge=0, le=365)
+    suitable_share: Chance = 0.5
+    trees: int = Field(10, ge=1, le=500)
+
+    emerge_rate: float = Field(3.0, gt=0)
+    search_rate: Amount = 0.6
+    revisit_rate: Amount = 0.15
+    return_rate: float = Field(4.0, ge=1)
+    detection_range: Amount = 50.0
+    visit_passes: float = Field(1.7, ge=1, le=100)
+    swarm_passes: float = Field(2.0, ge=1, le=100)
+
+    rule: str = "M5"
+    lead_rate: Amount = 0.04
+    join_chance: Chance = 0.2
+    entry_delay: float = Field(1.0, ge=0, le=60)
+
+    move_chance: Chance = 0.7
+    split_chance: Chance = 0.02
+    merge_chance: Chance = 0.2
+
+    readers: int | Literal["all"] = "all"
+    miss_chance: Chance = 0.03
+
+    @field_validator("rule")
+    @classmethod
+    def _known_rule(cls, name: str) -> str:
+        for known in (name, *RULES):
+            if known in RULES and known.casefold() == name.casefold():
+                return known
+        raise ValueError(f"there is no recruitment rule {name!r}. {suggest(name, RULES)}")
+
+    @field_validator("readers", mode="before")
+    @classmethod
+    def _count_or_all(cls, readers: object) -> object:
+        text = str(readers).strip().lower().removesuffix(".0")
+        if text != "all" and not text.isdecimal():
+            raise ValueError('give a whole number of boxes, or "all".')
+        return text if text == "all" else int(text)
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        if self.reader_count > self.boxes:
+            raise ValueError(f"readers is {self.readers}, but there are only {self.boxes} boxes.")
+        if self.implied_events > MAX_EVENTS:
+            raise ValueError(
+                f"this scenario implies about {self.implied_events:.2g} events, and the limit is "
+                f"{MAX_EVENTS:,}. Lower bats, nights, the rates or the passes."
+            )
+        return self
+
+    @property
+    def reader_count(self) -> int:
+        """How many boxes have a reader."""
+        return self.boxes if self.readers == "all" else self.readers
+
+    @property
+    def night_length(self) -> float:
+        """Hours from dusk to dawn."""
+        return 24 - self.dusk + self.dawn
+
+    @property
+    def implied_events(self) -> float:
+        """A generous estimate of the season's candidate switches and passes at boxes."""
+        trips = self.search_rate + self.revisit_rate + self.lead_rate
+        by_night = self.night_length * (self.emerge_rate + trips * (1 + self.visit_passes))
+        return self.bats * self.nights * (by_night + _DAWN_CANDIDATES + self.swarm_passes)
