@@ -10,6 +10,11 @@ _PUBLIC = {
     "ColonyModel": "colony",
     "ColonyScenario": "colony",
     "InputError": "errors",
+    "ReadOptions": "data.options",
+    "Selection": "data.options",
+    "read_events": "data.events",
+    "read_readings": "data.readings",
+    "read_tracks": "data.tracks",
     "simulate_colony": "colony",
 }
 __all__ = sorted(_PUBLIC)

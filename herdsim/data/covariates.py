@@ -1,0 +1,57 @@
+"""Covariates of animals, such as sex or age, and of time, such as snow."""
+
+import numpy as np
+import pandas as pd
+
+from herdsim.data.cells import MISSING, Cells
+from herdsim.data.clock import Clock
+from herdsim.data.header import Header, Layout, MissingColumnError
+from herdsim.data.lists import one_each, read_list, refuse
+from herdsim.data.numbers import parse_numbers
+from herdsim.data.options import ReadOptions
+from herdsim.data.sources import Source
+from herdsim.data.times import read_written
+from herdsim.errors import InputError
+
+
+def read_animal_covariates(source: Source, options: ReadOptions | None = None) -> pd.DataFrame:
+    """A table `id,NAME...`, indexed by id. Columns are floats or text, with NaN where empty."""
+    options = options or ReadOptions()
+    cells = read_list(source, "covariates", lambda h: _with_rest(h, {"id": h.need("id")}), options)
+    table = pd.DataFrame({"id": cells.text["id"]} | _values(cells, options))
+    return one_each(cells, table, ["id"]).set_index("id")
+
+
+def read_time_covariates(
+    source: Source, clock: Clock, options: ReadOptions | None = None
+) -> pd.DataFrame:
+    """A table `time,NAME...`, sorted, with `hours` on the tracks' clock in place of its times."""
+    options = options or ReadOptions()
+    cells = read_list(source, "covariates", lambda h: _with_rest(h, h.times()), options)
+    times, offset, per_unit = read_written(cells, options, "time")
+    refuse(cells, pd.isna(times), "time", "is not a time")
+    if (per_unit is None) == (clock.origin is None):
+        raise InputError("The tracks and the covariates must both have dates, or both have hours.")
+    hours = clock.hours_at(times, offset) if per_unit is None else times
+    table = pd.DataFrame({"hours": hours} | _values(cells, options))
+    return one_each(cells, table, ["hours"]).sort_values("hours", ignore_index=True)
+
+
+def _with_rest(header: Header, places: dict[str, int]) -> Layout:
+    rest = [name for at, name in enumerate(header.names) if name and at not in places.values()]
+    if not rest:
+        raise MissingColumnError("it has no column of covariates.")
+    return Layout(places | {"=" + name: header.named(name) for name in rest})
+
+
+def _values(cells: Cells, options: ReadOptions) -> dict[str, pd.Series | np.ndarray]:
+    columns: dict[str, pd.Series | np.ndarray] = {}
+    for role in (role for role in cells.names if role.startswith("=")):
+        text = cells.text[role]
+        given = ~text.isin(MISSING).to_numpy()
+        numbers = parse_numbers(text, options.decimal, cells.semicolons)
+        wordy = given & np.isnan(numbers)
+        if wordy.sum() < given.sum() / 2:
+            refuse(cells, wordy, role, "is not a number, as the rest of its column is")
+        columns[cells.names[role]] = text.where(given) if wordy.any() else numbers
+    return columns

@@ -1,0 +1,269 @@
+"""Files, workbooks and DataFrames, each opened as a header and columns of text."""
+
+import csv
+import io
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from herdsim.data.header import Header, Layout, MissingColumnError, Recognise, listing
+from herdsim.data.options import ReadOptions
+from herdsim.errors import InputError
+
+Source = str | os.PathLike | Sequence[str | os.PathLike] | pd.DataFrame
+
+MAX_BYTES = 4_000_000_000
+MAX_WORKBOOK_BYTES = 100_000_000
+MAX_ROWS = 20_000_000
+_TITLE_LINES = 100
+_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_TABLES = {".csv", ".tsv", ".txt", ".dat", ".parquet", *_WORKBOOKS}
+_TEXT = {pa.large_string(): pd.StringDtype("pyarrow", na_value=np.nan)}
+
+
+@dataclass
+class Sheet:
+    """The wanted columns of one file.
+
+    Attributes:
+        header: Its column names.
+        layout: What its columns are.
+        cells: Trimmed text in columns numbered by place, each row's `line`, and whether the row is
+            `overlong`, with more cells than the header.
+        separator: What stood between the cells of a text file.
+    """
+
+    header: Header
+    layout: Layout
+    cells: pd.DataFrame
+    separator: str = ""
+
+
+def paths_of(source: Source, kind: str = "tracks") -> list[Path]:
+    """The files that a source stands for. A folder of herdsim's results stands for KIND.csv."""
+    if isinstance(source, pd.DataFrame):
+        return []
+    files = []
+    for path in map(Path, [source] if isinstance(source, str | os.PathLike) else source):
+        if not path.exists():  # Windows shells leave patterns for the program to expand.
+            found = sorted(path.parent.glob(path.name)) if "**" not in path.name else []
+        elif not path.is_dir():
+            found = [path]
+        elif (path / "run.json").exists() and (path / f"{kind}.csv").exists():
+            found = [path / f"{kind}.csv"]
+        else:
+            found = sorted(filter(_is_table, path.iterdir()))
+        if not found:
+            problem = "holds no CSV, Excel or Parquet files" if path.exists() else "does not exist"
+            raise InputError(f"{path} {problem}.")
+        files += found
+    if not files:
+        raise InputError("No file was given.")
+    if sum(file.stat().st_size for file in files) > MAX_BYTES:
+        raise InputError(f"The input is over the limit of {MAX_BYTES / 1e9:g} GB. Split it.")
+    return list(dict.fromkeys(files))
+
+
+def check_rows(count: int) -> None:
+    """Refuse more rows than the limit."""
+    if count > MAX_ROWS:
+        raise InputError(f"there are more rows than the limit of {MAX_ROWS:,}. Split or thin them.")
+
+
+def open_sheet(source: Path | pd.DataFrame, recognise: Recognise, options: ReadOptions) -> Sheet:
+    """Find the header, and read the columns that `recognise` picks from it."""
+    if isinstance(source, pd.DataFrame):
+        return _from_frame(source, recognise, options)
+    if source.suffix.lower() == ".parquet":
+        return _from_parquet(source, recognise, options)
+    if source.suffix.lower() in _WORKBOOKS:
+        return _from_workbook(source, recognise, options)
+    try:
+        return _from_text(source, recognise, options)
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"{error}. Give --encoding, or save the file as UTF-8.") from error
+
+
+def _is_table(path: Path) -> bool:
+    aside = path.name.lower().startswith((".", "~$", "readme"))
+    return path.is_file() and path.suffix.lower() in _TABLES and not aside
+
+
+def _from_text(path: Path, recognise: Recognise, options: ReadOptions) -> Sheet:
+    if not path.is_file():
+        raise InputError("this is a pipe or a device. Save the data as a file.")
+    with path.open("rb") as file:
+        head = file.read(1 << 22) + file.readline(1 << 16)
+        if path.stat().st_size > 4 * MAX_ROWS:  # Counting is far quicker than reading.
+            check_rows(sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 22), b"")))
+    head += b"\0" * (len(head) % 2)  # A UTF-16 line ends one byte after its line feed.
+    encoding = options.encoding or _encoding(head)
+    text = head.decode(encoding, "replace").strip("\ufeff\0")
+    top = [line[:100_000] for line in islice(io.StringIO(text, newline=""), _TITLE_LINES)]
+    split = {
+        separator: [next(csv.reader([line], **_dialect(separator)), []) for line in top]
+        for separator in ",;\t| "
+    }
+    separator, above, header, layout = _find_header(split, recognise, options)
+    with path.open(encoding=encoding, newline="") as lines:
+        reader = csv.reader(islice(lines, above + 1, None), strict=True, **_dialect(separator))
+        rows: Iterator[list[str]] = reader
+        if _has_row_names(split[separator][above:]):
+            rows = (row[1:] for row in reader)
+        try:
+            cells = _gather(rows, above + 2, len(header.names), layout.used(), reader)
+        except csv.Error as error:
+            raise InputError(
+                f"a quotation mark at or above line {above + 1 + reader.line_num} is unmatched "
+                f"({error})."
+            ) from error
+    return Sheet(header, layout, cells, separator)
+
+
+def _encoding(head: bytes) -> str:
+    known = ["utf_8", "utf_16", "cp1252"]
+    match = charset_normalizer.from_bytes(head, cp_isolation=known, threshold=10).best()
+    if match is None:
+        raise UnicodeError("this is not text in UTF-8, UTF-16 or Windows-1252")
+    return "utf_8_sig" if match.encoding in ("ascii", "utf_8") else match.encoding
+
+
+def _dialect(separator: str) -> dict[str, Any]:
+    return {"delimiter": separator, "skipinitialspace": True}
+
+
+def _has_row_names(rows: list[list[str]]) -> bool:
+    """R's write.table starts each row with its number, and gives that column no name."""
+    body = [row for row in rows[1:] if row]
+    longer = all(len(row) == len(rows[0]) + 1 and row[-1] and row[0].isdigit() for row in body)
+    return longer and len({row[0] for row in body}) == len(body) > 1
+
+
+def _find_header(
+    readings: dict[str, list[list[str]]], recognise: Recognise, options: ReadOptions
+) -> tuple[str, int, Header, Layout]:
+    """The first row that names the wanted columns, under any of the ways to split the top rows."""
+    fallback, best = InputError("there is nothing in it."), (0, 0)
+    for way, rows in readings.items():
+        widths = Counter(len(row) for row in rows if "".join(row).strip())
+        usual, votes = max(widths.items(), key=itemgetter(1, 0), default=(0, 0))
+        for number, row in enumerate(rows):
+            if way == " " and len(row) > usual + 1:
+                continue  # The words of a title.
+            header = Header(row, options)
+            try:
+                return way, number, header, recognise(header)
+            except MissingColumnError as error:
+                # Complain about the row that looks most like a header.
+                named = sum(each[:1].isalpha() for each in header.keys)
+                score = (1 + (usual > 1 and way != " "), named if len(row) >= usual else 0)
+                if votes and score > best:
+                    fallback, best = error, score
+    raise fallback
+
+
+def _gather(
+    rows: Iterator[list[str]], line: int, width: int, places: list[int], reader: Any = None
+) -> pd.DataFrame:
+    """Columns of text from rows, the first of which is on `line`."""
+    batches, first = [], line
+    while True:
+        batch = list(islice(rows, 5000))
+        spans = np.ones(len(batch), dtype=np.int32)
+        if reader and reader.line_num != line - first + len(batch):  # A cell holds a line break.
+            spans[:] = [len(("".join(row) + ".").encode().splitlines()) for row in batch]
+        overlong = np.zeros(len(batch), dtype=bool)
+        if set(map(len, batch)) != {width}:
+            overlong[:] = [bool("".join(row[width:]).strip()) for row in batch]
+            batch = [row + [""] * (width - len(row)) for row in batch]
+        columns = {str(at): _trimmed(list(map(itemgetter(at), batch))) for at in places}
+        lines = line + np.cumsum(spans, dtype=np.int32) - spans
+        batches.append(pa.table(columns | {"line": lines, "overlong": overlong}))
+        line += int(spans.sum())
+        check_rows(line - first)
+        if not batch:
+            return pa.concat_tables(batches).to_pandas(types_mapper=_TEXT.get)
+
+
+def _trimmed(cells: Any) -> pa.Array:
+    text = pa.array(cells, pa.large_string()) if isinstance(cells, list) else cells
+    return pc.utf8_trim_whitespace(text.cast(pa.large_string()).fill_null(""))
+
+
+def _from_workbook(path: Path, recognise: Recognise, options: ReadOptions) -> Sheet:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    if path.stat().st_size > MAX_WORKBOOK_BYTES:
+        raise InputError(f"workbooks may have {MAX_WORKBOOK_BYTES / 1e6:g} MB. Save it as CSV.")
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            titles = book.sheet_names
+            sheets = {
+                title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+                for title in titles
+                if (options.sheet or title).casefold() == title.casefold()
+            }
+    except CalamineError as error:
+        raise InputError(f"this workbook cannot be opened ({error}).") from error
+    found, errors = {}, []
+    for title, rows in sheets.items():
+        try:
+            top = list(_as_text(rows[:_TITLE_LINES]))
+            found[title] = _find_header({"": top}, recognise, options)
+        except InputError as error:
+            errors.append(error)
+    if errors and not found:
+        raise errors[0]
+    if len(found) != 1:
+        raise InputError(f"choose one of the sheets {listing(found or titles)} with --sheet.")
+    ((title, (_, above, header, layout)),) = found.items()
+    body = _as_text(sheets[title][above + 1 :])
+    return Sheet(header, layout, _gather(body, above + 2, len(header.names), layout.used()))
+
+
+def _as_text(rows: Iterable[list[Any]]) -> Iterator[list[str]]:
+    for row in rows:
+        yield [str(cell).removesuffix(".0" if isinstance(cell, float) else "") for cell in row]
+
+
+def _from_parquet(path: Path, recognise: Recognise, options: ReadOptions) -> Sheet:
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path) as file:
+            check_rows(file.metadata.num_rows)
+            names = file.schema_arrow.names
+            header = Header(names, options)
+            layout = recognise(header)
+            table = file.read([names[place] for place in layout.used()])
+        return _from_columns(header, layout, table.columns)
+    except pa.ArrowException as error:
+        raise InputError(f"this Parquet file cannot be read ({error}).") from error
+
+
+def _from_frame(frame: pd.DataFrame, recognise: Recognise, options: ReadOptions) -> Sheet:
+    check_rows(len(frame))
+    frame = frame.reset_index([name for name in frame.index.names if name and name not in frame])
+    header = Header([str(name) for name in frame.columns], options)
+    layout = recognise(header)
+    columns = [frame.iloc[:, place] for place in layout.used()]
+    typed = [each.astype("string") if each.dtype == object else each for each in columns]
+    return _from_columns(header, layout, [pa.array(each) for each in typed])
+
+
+def _from_columns(header: Header, layout: Layout, columns: list[Any]) -> Sheet:
+    """Typed columns as text, which keeps every digit. Their lines count rows from 1."""
+    text = {str(at): _trimmed(each) for at, each in zip(layout.used(), columns, strict=True)}
+    cells = pa.table(text).to_pandas(types_mapper=_TEXT.get)
+    return Sheet(header, layout, cells.assign(line=np.arange(len(cells)) + 1, overlong=False))

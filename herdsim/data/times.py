@@ -1,0 +1,150 @@
+"""Reading a column of times: stamps or numbers, with or without a zone."""
+
+import re
+from datetime import timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+import pandas as pd
+
+from herdsim.data.cells import Cells
+from herdsim.data.clock import HOUR, Clock, as_duration
+from herdsim.data.numbers import parse_numbers
+from herdsim.data.options import HOURS_IN, ReadOptions
+from herdsim.data.stamps import parse_stamps
+from herdsim.errors import InputError
+
+_GROUPED = "[0-9]{1,3}([., \u00a0\u202f][0-9]{3})+([.,][0-9]+)?"
+_NUMBER = f"[-+\u2212]?([0-9]*[.,]?[0-9]+|{_GROUPED})([eE][-+]?[0-9]+)?"
+_COMPACT = r"(19|20)[0-9]{2}[01][0-9][0-3][0-9]([0-9]{4}|[0-9]{6})?"
+_FIVE_YEARS = 5 * 8766 * HOUR
+
+
+def read_times(cells: Cells, options: ReadOptions, role: str = "time") -> tuple[np.ndarray, Clock]:
+    """The hours of each row (NaN if its time is impossible), and the clock that they are on."""
+    wall, offset, per_unit = read_written(cells, options, role)
+    if per_unit is not None:
+        return wall, Clock(per_unit=per_unit)
+    zone = time_zone(options.timezone)
+    known = ~np.isnat(wall)
+    bare = known & np.isnan(offset)
+    if not known.any():
+        return np.full(len(wall), np.nan), Clock()
+    if zone is None and bare.any() and not bare[known].all():
+        one, other = (cells.text[role][mask].iloc[0] for mask in (bare, known & ~bare))
+        raise InputError(
+            f"Some times have a zone ({other}) and some have none ({one}). Give --timezone."
+        )
+    utc = wall - as_duration(np.nan_to_num(offset))
+    if zone and bare.any():
+        animals = cells.text.get("id", cells.text["file"])[bare]
+        utc[bare] = _localised(wall[bare], animals, zone)
+    known = _plausible(utc)
+    if not known.any():
+        return np.full(len(wall), np.nan), Clock()
+
+    order = np.flatnonzero(known)
+    ahead = np.nan_to_num(offset)
+    order = order[np.argsort(utc[order], kind="stable")] if ahead[order].any() else order[:1]
+    turns = order[np.diff(ahead[order], prepend=np.inf) != 0]
+    shown = "as the stamps' offsets give it" if ahead[turns].any() else "UTC"
+    zoned = bool(zone or not bare.any())
+    days = wall[known].astype("M8[D]")
+    origin = utc[known].min().astype("M8[D]").astype("M8[us]")
+    clock = Clock(
+        origin=origin,
+        zoned=zoned,
+        zone=zone,
+        changes=utc[turns],
+        offsets=ahead[turns],
+        local_name=str(zone or (shown if zoned else "as written")),
+        one_day=days[0] if (days == days[0]).all() else None,
+    )
+    return np.where(known, (utc - origin) / HOUR, np.nan), clock
+
+
+def read_written(
+    cells: Cells, options: ReadOptions, role: str
+) -> tuple[np.ndarray, np.ndarray, float | None]:
+    """A column as written: stamps, offsets and None, or hours, no offsets and hours per unit."""
+    text, name = cells.text[role], cells.names[role]
+    unit = options.time_unit or (
+        cells.units.get(role) if cells.units.get(role) in HOURS_IN else None
+    )
+    sample = text[text.str.contains("[0-9]")]
+    sample = sample.iloc[:: len(sample) // 1000 + 1]
+    numeric = sample.str.fullmatch(_NUMBER) & (bool(unit) | ~sample.str.fullmatch(_COMPACT))
+    offset = np.where(cells.text["utc"], 0.0, np.nan)
+    if not numeric.mean() > 0.5:
+        wall, own = parse_stamps(text, options.date_order)
+        return wall, np.where(np.isnan(own), offset, own), None
+
+    values = parse_numbers(text, options.decimal, cells.semicolons)
+    low, middle, high = np.nanquantile(values, [0.05, 0.5, 0.95])
+    if unit is None and middle >= 1e8:
+        raise InputError(
+            f"Times such as {sample.iloc[0]} in the column {name} look like epoch seconds or "
+            "milliseconds since 1970, not hours. Give --time-unit s, ms or h."
+        )
+    if unit is None and low > 30_000 and high < 60_000:
+        raise InputError(
+            f"Times such as {sample.iloc[0]} in the column {name} look like a spreadsheet's serial "
+            "dates. Give --time-unit excel, or --time-unit h if they are hours."
+        )
+    if unit == "excel":  # Serial dates carry rounding errors of some microseconds.
+        milliseconds = np.round(np.where(abs(values) < 1e6, values, np.nan) * 86_400_000)
+        return np.datetime64("1899-12-30", "us") + milliseconds.astype("m8[ms]"), offset, None
+    per_unit = HOURS_IN[unit or "h"]
+    hours = values * per_unit
+    if per_unit <= HOURS_IN["s"] and middle * per_unit * 3600 >= 1e8:
+        micro = np.round(np.where(abs(hours) < 1e7, values, np.nan) * round(per_unit * 3.6e9))
+        return micro.astype("M8[us]"), np.zeros(len(text)), None
+    return hours, offset, per_unit
+
+
+def time_zone(name: str | None) -> tzinfo | None:
+    """The zone with a name such as Europe/Berlin or +02:00."""
+    if name is None:
+        return None
+    if found := re.fullmatch(r"(?i)(?:UTC|GMT)?([-+])(1[0-4]|0?\d):?([0-5]\d)?", name):
+        ahead = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
+        return timezone(-ahead if found[1] == "-" else ahead)
+    try:
+        return ZoneInfo("UTC" if name.upper() in ("UTC", "Z") else name)
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise InputError(
+            f"{name!r} is not a time zone. Write it like Europe/Berlin, UTC or +02:00."
+        ) from error
+
+
+def _localised(wall: np.ndarray, animals: pd.Series, zone: tzinfo) -> np.ndarray:
+    """UTC for local stamps. In the hour that autumn repeats, the order of the rows decides."""
+    local = pd.DatetimeIndex(wall)
+
+    def placed(summer: bool) -> np.ndarray:
+        stamps = local.tz_localize(zone, ambiguous=np.full(len(local), summer), nonexistent="NaT")
+        return stamps.tz_convert(None).to_numpy("M8[us]", copy=True)
+
+    utc, later = placed(True), placed(False)
+    twice = np.flatnonzero(later > utc)
+    forward = (np.diff(wall) > np.timedelta64(0)).sum() >= (np.diff(wall) < np.timedelta64(0)).sum()
+    rows = pd.DataFrame({"id": animals.iloc[twice].to_numpy(), "day": wall[twice].astype("M8[D]")})
+    for places in rows.groupby(["id", "day"]).indices.values():
+        at = twice[places] if forward else twice[places][::-1]
+        (back,) = np.nonzero(np.diff(wall[at]) <= np.timedelta64(0))
+        if len(back) == 1:
+            utc[at[back[0] + 1 :]] = later[at[back[0] + 1 :]]
+        else:
+            utc[at] = np.datetime64("NaT")
+    return utc
+
+
+def _plausible(stamps: np.ndarray) -> np.ndarray:
+    """False for NaT, and for a few stamps years from the rest, as when a collar's clock resets."""
+    ticks = stamps[~np.isnat(stamps)].astype("int64")
+    if not len(ticks):
+        return ~np.isnat(stamps)
+    low = np.quantile(ticks, 0.02, method="higher").astype("M8[us]")
+    high = np.quantile(ticks, 0.98, method="lower").astype("M8[us]")
+    reach = abs(high - low) + _FIVE_YEARS
+    return (stamps >= low - reach) & (stamps <= high + reach)

@@ -1,0 +1,61 @@
+"""Finding the columns of tracks: long tables, wide tables and Movebank exports."""
+
+import re
+
+from herdsim.data.header import Header, Layout, MissingColumnError
+from herdsim.data.options import ReadOptions
+
+OUTLIER_FLAGS = [
+    "manuallymarkedoutlier",
+    "algorithmmarkedoutlier",
+    "importmarkedoutlier",
+    "outlier",
+]
+_AXES = {"x": "x", "easting": "x", "y": "y", "northing": "y", "lat": "lat", "latitude": "lat"}
+_AXES |= dict.fromkeys(["lon", "long", "lng", "longitude"], "lon")
+_AXIS = f"(?P<axis>{'|'.join(sorted(_AXES, key=len, reverse=True))})"
+_WIDE = [rf"(?P<id>.+?)(?:[-_. ]+|(?<=\d)){_AXIS}", rf"{_AXIS}(?:[-_. ]+|(?=\d))(?P<id>.+)"]
+
+
+def track_layout(header: Header, options: ReadOptions) -> Layout:
+    """Where a header puts ids, times, positions and Movebank's flags."""
+    places = header.times()
+    for flag in ["visible", "manuallymarkedvalid", *OUTLIER_FLAGS]:
+        if flag in header.keys:
+            places[flag] = header.keys.index(flag)
+    if (animal := header.find("id")) is not None:
+        places["id"] = animal
+    planar_first = options.coords == "planar" or "x" in header.chosen
+    kinds = [("x", "y"), ("lon", "lat")] if planar_first else [("lon", "lat"), ("x", "y")]
+    for kind in kinds:
+        if all(header.find(role) is not None for role in kind):
+            return Layout(places | {role: header.need(role) for role in kind})
+    for kind in kinds:
+        animals = _column_pairs(header, kind)
+        if len(animals) == 1:  # Such as gps_x and gps_y, or x_km and y_km.
+            return Layout(places | next(iter(animals.values())))
+        if animals and "id" not in places:
+            return Layout(places, animals)
+    for kind in kinds:
+        for role, other in [kind, kind[::-1]]:
+            if header.find(other) is not None:
+                raise header.missing(role)
+    raise MissingColumnError(
+        f"{header.missing('x')} Likewise y, or lon and lat for longitude and latitude."
+    )
+
+
+def _column_pairs(header: Header, kind: tuple[str, str]) -> dict[str, dict[str, int]]:
+    """The columns of each animal, from names such as Anna.x or lat_Anna."""
+    animals: dict[str, dict[str, int]] = {}
+    for place, name in enumerate(header.names):
+        bare = re.sub(r"\s*[(\[].*[)\]]$", "", name)
+        found = next(filter(None, (re.fullmatch(form, bare, re.I) for form in _WIDE)), None)
+        if found and (role := _AXES[found["axis"].lower()]) in kind:
+            own = animals.setdefault(found["id"], {})
+            if own.setdefault(role, place) != place:
+                raise MissingColumnError(f"two columns hold {role} for {found['id']}.")
+    for animal, own in animals.items():
+        if len(own) == 1:
+            raise MissingColumnError(f"{animal} has only one of the columns {' and '.join(kind)}.")
+    return animals
