@@ -9,13 +9,19 @@ __version__ = "0.1.0"
 _PUBLIC = {
     "ColonyModel": "colony",
     "ColonyScenario": "colony",
+    "Follower": "herd",
+    "HerdModel": "herd",
+    "HerdScenario": "herd",
     "InputError": "errors",
     "ReadOptions": "data.options",
     "Selection": "data.options",
     "read_events": "data.events",
     "read_readings": "data.readings",
     "read_tracks": "data.tracks",
+    "load_scenario": "scenarios",
+    "simulate": "workflows.simulate",
     "simulate_colony": "colony",
+    "simulate_herd": "herd",
 }
 __all__ = sorted(_PUBLIC)
 

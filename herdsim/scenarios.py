@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from herdsim.colony import ColonyScenario
-from herdsim.dynamics.settings import Settings, suggest, with_changes
+from herdsim.dynamics.settings import suggest, with_changes
 from herdsim.errors import InputError
 from herdsim.herd import HerdScenario
 
+Scenario = HerdScenario | ColonyScenario
+
 # What each value of a scenario's `model` key stands for.
-MODELS: dict[str, type[Settings]] = {
-    "herd": HerdScenario,
-    "colony": ColonyScenario,
-}
+MODELS: dict[str, type[Scenario]] = {"herd": HerdScenario, "colony": ColonyScenario}
 
 MAX_FILE_BYTES = 20_000_000
 
@@ -48,8 +47,8 @@ def scenario_file(source: str | Path) -> Path | None:
 
 
 def load_scenario(
-    source: str | Path | Settings, overrides: Mapping[str, Any] | Iterable[str] = ()
-) -> Settings:
+    source: str | Path | Scenario, overrides: Mapping[str, Any] | Iterable[str] = ()
+) -> Scenario:
     """A validated scenario.
 
     Args:
@@ -61,7 +60,7 @@ def load_scenario(
         InputError: If the file cannot be read, a key is unknown or a value is out of range.
     """
     changes = overrides if isinstance(overrides, Mapping) else dict(map(parse_setting, overrides))
-    if isinstance(source, Settings):
+    if isinstance(source, Scenario):
         return source.with_values(changes)
     path = scenario_file(source)
     written = _read(path) if path else tomllib.loads(built_in_scenarios()[str(source).lower()])
@@ -97,7 +96,7 @@ def _read(path: Path) -> dict[str, Any]:
     return values
 
 
-def _model_of(values: Mapping[str, Any]) -> type[Settings]:
+def _model_of(values: Mapping[str, Any]) -> type[Scenario]:
     """The model that is named, or else the one that knows the most of the keys."""
     if "model" not in values:
         return max(MODELS.values(), key=lambda model: len(model.model_fields.keys() & values))

@@ -9,11 +9,8 @@ costs only rejected candidates.
 
 import heapq
 import math
-import random
-from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 
@@ -21,6 +18,7 @@ Rate = Callable[[float], float]
 Action = Callable[[float], object]
 
 _ROUNDING = 1 + 1e-12
+_FIRST_BLOCK, _LARGEST_BLOCK = 32, 512
 
 
 class RateError(ValueError):
@@ -42,6 +40,11 @@ class Behaviour:
     owner: object = None
 
 
+# Time, behaviour, bound, and the level that the rate must exceed.
+_Candidate = tuple[float, Behaviour, float, float]
+_NOTHING = Behaviour(float, float)
+
+
 class Scheduler:
     """Runs behaviours at their rates, and actions at fixed times.
 
@@ -60,13 +63,11 @@ class Scheduler:
     def __init__(self, rng: np.random.Generator, start: float = 0.0) -> None:
         self.now = start
         self.listener: Callable[[float, Behaviour, bool], object] | None = None
-        self._random = random.Random(rng.bytes(16))
+        self._rng = np.random.default_rng(rng.integers(2**63, size=2))
         self._bounds: dict[Behaviour, float] = {}
         self._fixed: list[tuple[float, int, Action]] = []
         self._booked = 0
-        self._table: list[tuple[Behaviour, float]] = []
-        self._edges: list[float] = []
-        self._candidate: float | None = None  # None once the bounds have changed.
+        self._forget_candidates()
 
     def add(self, rate: Rate, action: Action, bound: float, owner: object = None) -> Behaviour:
         """Start a behaviour whose rate never exceeds `bound`."""
@@ -80,12 +81,12 @@ class Scheduler:
             raise RateError(f"A bound must be finite and not negative, but {bound} was given.")
         if self._bounds.get(behaviour) != bound:
             self._bounds[behaviour] = bound
-            self._candidate = None
+            self._forget_candidates()
 
     def remove(self, behaviour: Behaviour) -> None:
         """Stop a behaviour."""
         del self._bounds[behaviour]
-        self._candidate = None
+        self._forget_candidates()
 
     def at(self, time: float, action: Action) -> None:
         """Call `action(time)` once at a fixed time. Ties run in the order of booking."""
@@ -104,41 +105,53 @@ class Scheduler:
             raise ValueError(f"Cannot run until {end}: the time is {self.now}.")
         fixed = self._fixed
         while True:
-            candidate = self._candidate
-            if candidate is None:
-                candidate = self._restart_clock()
-            if fixed and fixed[0][0] <= candidate and fixed[0][0] <= end:
+            upcoming = self._upcoming or self._draw_candidates()
+            time, behaviour, bound, level = upcoming[-1]
+            if fixed and fixed[0][0] <= time and fixed[0][0] <= end:
                 self.now, _, action = heapq.heappop(fixed)
                 action(self.now)
-            elif candidate <= end:
-                self._try_candidate(candidate)
-            else:
+                continue
+            if time > end:
                 self.now = end
                 return
+            upcoming.pop()
+            self.now = time
+            rate = behaviour.rate(time)
+            if not 0.0 <= rate <= bound * _ROUNDING:
+                raise RateError(_describe_breach(behaviour, time, rate, bound))
+            if self.listener is not None:
+                self.listener(time, behaviour, level < rate)
+            if level < rate:
+                behaviour.action(time)
 
-    def _restart_clock(self) -> float:
-        """Waiting times have no memory, so a fresh draw at the new total rate is exact."""
-        self._table = [entry for entry in self._bounds.items() if entry[1] > 0]
-        self._edges = list(accumulate(bound for _, bound in self._table))
-        wait = self._random.expovariate(self._edges[-1]) if self._table else math.inf
-        self._candidate = self.now + wait
-        return self._candidate
+    def _forget_candidates(self) -> None:
+        """Waiting times have no memory, so drawing afresh under new bounds is exact."""
+        self._upcoming: list[_Candidate] = []
+        self._table: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+        self._block = _FIRST_BLOCK
 
-    def _try_candidate(self, time: float) -> None:
-        uniform, edges = self._random.random, self._edges
-        total = edges[-1]
-        self.now = time
-        self._candidate = time - math.log(1.0 - uniform()) / total
-        behaviour, bound = self._table[bisect_right(edges, uniform() * total, 0, len(edges) - 1)]
-        rate = behaviour.rate(time)
-        if not 0 <= rate <= bound * _ROUNDING:
-            name = getattr(behaviour.rate, "__qualname__", "a behaviour")
-            raise RateError(
-                f"At time {time:g}, {name} gave the rate {rate:g}, which is not between 0 and its "
-                f"declared bound of {bound:g}. Declare a bound that the rate never exceeds."
-            )
-        accepted = uniform() * bound < rate
-        if self.listener is not None:
-            self.listener(time, behaviour, accepted)
-        if accepted:
-            behaviour.action(time)
+    def _draw_candidates(self) -> list[_Candidate]:
+        """The next candidates, last first. Blocks grow for as long as the bounds hold."""
+        if self._table is None:
+            bounds = np.array(list(self._bounds.values()), dtype=float)
+            self._table = np.fromiter(self._bounds, dtype=object), bounds, bounds.cumsum()
+        behaviours, bounds, edges = self._table
+        if not (edges.size and edges[-1]):
+            self._upcoming = [(math.inf, _NOTHING, 0.0, 0.0)]
+            return self._upcoming
+        size, self._block = self._block, min(2 * self._block, _LARGEST_BLOCK)
+        times = self.now + self._rng.exponential(1 / float(edges[-1]), size).cumsum()
+        # A draw in (0, total] can fall neither past the end nor on a bound of zero.
+        chosen = edges.searchsorted((1 - self._rng.random(size)) * edges[-1])
+        levels = self._rng.random(size) * bounds[chosen]
+        columns = (times, behaviours[chosen], bounds[chosen], levels)
+        self._upcoming = list(zip(*(column[::-1].tolist() for column in columns), strict=True))
+        return self._upcoming
+
+
+def _describe_breach(behaviour: Behaviour, time: float, rate: float, bound: float) -> str:
+    owner = "" if behaviour.owner is None else f" of a {type(behaviour.owner).__name__}"
+    return (
+        f"At time {time:g}, a behaviour{owner} had the rate {rate:g}, which is not between 0 and "
+        f"its declared bound of {bound:g}. Declare a bound that the rate never exceeds."
+    )

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from herdsim import __version__
+from herdsim.cli import simulate
 from herdsim.errors import InputError
 
 app = typer.Typer(
@@ -26,6 +27,10 @@ def _root(
     ] = False,
 ) -> None:
     """Simulate and analyse leader-follower behaviour in animal groups."""
+
+
+app.command()(simulate.simulate)
+app.command()(simulate.examples)
 
 
 def main() -> None:

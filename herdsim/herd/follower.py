@@ -1,6 +1,6 @@
 """An animal that switches between following the leader and moving on its own."""
 
-from math import exp, expm1, nan, sqrt
+from math import expm1, nan, sqrt
 from typing import TYPE_CHECKING
 
 import mesa
@@ -64,24 +64,27 @@ class Follower(mesa.Agent):
     @property
     def position(self) -> complex:
         """Where it is now. Setting it makes the animal jump."""
-        model = self.model
-        now = model.leader.catch_up()
-        span, self._moved_at = now - self._moved_at, now
-        alpha, sigma, sigma_bm, _, _ = self.parameters
+        model, own = self.model, self.parameters
+        leader = model.leader
+        if leader.time != model.scheduler.now:
+            leader.catch_up()
+        span = leader.movement_time - self._moved_at
+        self._moved_at = leader.movement_time
         if self.state == INDEPENDENT:
-            if span > 0:
-                self._own += model.noise() * (sigma_bm * sqrt(span))
+            if span > 0.0:
+                self._own += model.noise() * (own.sigma_bm * sqrt(span))
             return self._own
-        if span > 0:
-            spread = sigma * sqrt(expm1(-2.0 * alpha * span) / (-2.0 * alpha))
-            self._own = self._own * exp(-alpha * span) + model.noise() * spread
-        return model.leader.trails[alpha] + self._own
+        if span > 0.0:
+            decay = expm1(-own.alpha * span)  # An offset keeps 1 + decay of itself.
+            spread = own.sigma * sqrt(decay * (2.0 + decay) / (-2.0 * own.alpha))
+            self._own = self._own * (1.0 + decay) + model.noise() * spread
+        return leader.trails[own.alpha] + self._own
 
     @position.setter
     def position(self, position: complex) -> None:
         leader = self.model.leader
-        self._moved_at = leader.catch_up()
         trail = leader.trail(self.parameters.alpha)
+        self._moved_at = leader.movement_time
         self._own = position - trail if self.state == FOLLOWING else position
 
     @property
@@ -122,8 +125,10 @@ class Follower(mesa.Agent):
 
     def remove(self) -> None:
         """Leave the simulation for good: no more switches, fixes or truth."""
+        if self.present or self in self.model.waiting:
+            self.model.scheduler.remove(self._switching)
         self.present = False
-        self.model.scheduler.remove(self._switching)
+        self.model.waiting.pop(self, None)
         super().remove()
 
     def _switch_rate(self, time: float) -> float:

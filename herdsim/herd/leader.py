@@ -1,13 +1,11 @@
 """The leader, and the trailing points that it carries for its followers."""
 
-from math import sqrt
 from typing import TYPE_CHECKING
 
 import mesa
 import numpy as np
 
-from herdsim.dynamics.trails import joint_transition, square_root
-from herdsim.dynamics.transitions import leader_transition
+from herdsim.dynamics.trails import joint_transition, single_transition, square_root
 from herdsim.herd.scenario import LEADER_ID
 
 if TYPE_CHECKING:
@@ -22,8 +20,9 @@ class Leader(mesa.Agent):
 
     Attributes:
         name: Its id in the tables.
-        trails: For each alpha in the herd, where a follower without noise would be. Valid after
-            `catch_up`.
+        trails: For each alpha in the herd, where a follower without noise would be at `time`.
+        time: When it last caught up.
+        movement_time: What the movement clock read then.
     """
 
     model: "HerdModel"
@@ -35,7 +34,7 @@ class Leader(mesa.Agent):
         super().__init__(model)
         self.trails: dict[float, complex] = {}
         self._position = position
-        self._moved_at = 0.0
+        self.time = self.movement_time = 0.0
         self.retune()
 
     @property
@@ -69,28 +68,25 @@ class Leader(mesa.Agent):
         """
         return self.trails.setdefault(alpha, self.position)
 
-    def catch_up(self) -> float:
-        """Move to the present, with the trailing points, and return the movement time."""
+    def catch_up(self) -> None:
+        """Move to the present, with the trailing points."""
         model = self.model
-        now = model.movement_clock.read(model.scheduler.now)
-        span = now - self._moved_at
-        if span > 0:
-            self._moved_at = now
+        self.time = model.scheduler.now
+        now = model.movement_clock.read(self.time)
+        span = now - self.movement_time
+        if span > 0.0:
+            self.movement_time = now
             if len(self.trails) == 1:
                 self._move_with_one_trail(span)
             else:
                 self._move_with_many_trails(span)
-        return now
 
     def _move_with_one_trail(self, span: float) -> None:
-        """The common case of `_move_with_many_trails`, some twenty times as fast."""
+        """The common case of `_move_with_many_trails`, without the cost of matrices."""
         ((alpha, trail),) = self.trails.items()
-        keep_l, pull, keep_g, var_l, cov, var_g = leader_transition(alpha, self._beta, span)
+        keep_l, pull, keep_g, sd_l, slope, sd_g = single_transition(alpha, self._beta, span)
         noise, rho, home = self.model.noise, self._rho, self._home
-        away, slope = self._position - home, cov / var_l
-        kick = noise() * (rho * sqrt(var_l))
-        unshared = var_g - slope * cov
-        own_kick = noise() * (rho * sqrt(unshared)) if unshared > 0 else 0
+        away, kick, own_kick = self._position - home, noise() * (rho * sd_l), noise() * (rho * sd_g)
         self._position = home + away * keep_l + kick
         self.trails[alpha] = home + away * pull + (trail - home) * keep_g + kick * slope + own_kick
 

@@ -61,16 +61,13 @@ class HerdModel(mesa.Model):
         self.rest = Rest(self)
         self.leader = Leader(self, settings.start_centre + settings.leader_sd * self.noise())
         everyone = zip(settings.follower_ids, settings.follower_parameters(), strict=True)
-        followers = [self.follower_class(self, name, own) for name, own in everyone]
-        self._collars = Collars(self, followers, collar_rng)
+        self._followers = [self.follower_class(self, name, own) for name, own in everyone]
+        self._collars = Collars(self, self._followers, collar_rng)
+        self.waiting = {follower: self._first_position(follower) for follower in self._followers}
         self._retune(settings)
-        self.waiting: dict[Follower, complex] = {}
-        for follower in followers:
-            position = self._first_position(follower)
-            if settings.start == "first_fix" and self._collars.watches(follower):
-                self.waiting[follower] = position
-            else:
-                follower.enter(position)
+        for follower in self._followers:
+            if settings.start == "together" or not self._collars.watches(follower):
+                follower.enter(self.waiting.pop(follower))
         self.datacollector = mesa.DataCollector(
             model_reporters={name: name for name in ("clock", "share_following", "spread")}
         )
@@ -89,13 +86,15 @@ class HerdModel(mesa.Model):
     @property
     def share_following(self) -> float:
         """The share of the followers that are following now."""
-        following = [follower.state == FOLLOWING for follower in self.followers]
+        following = [
+            follower.state == FOLLOWING for follower in self._followers if follower.present
+        ]
         return sum(following) / len(following) if following else math.nan
 
     @property
     def spread(self) -> float:
         """The root mean square distance of the followers from their centroid."""
-        positions = [follower.position for follower in self.followers]
+        positions = [follower.position for follower in self._followers if follower.present]
         return float(np.std(positions)) if positions else math.nan
 
     def step(self) -> None:
@@ -155,7 +154,7 @@ class HerdModel(mesa.Model):
 
     def _retune(self, settings: HerdScenario) -> None:
         """Bring everyone to the present under the old settings, then take up the new."""
-        followers = list(self.agents.select(agent_type=Follower))
+        followers = [one for one in self._followers if one.present or one in self.waiting]
         positions = [follower.position for follower in followers]
         self.settings = settings
         self.leave_factor = settings.time_factor("lambda12")
@@ -202,4 +201,7 @@ def simulate_herd(
         seed: The same seed gives the same tables.
         **changes: Scenario keys to override, such as `followers=20`.
     """
-    return HerdModel(scenario, rng=seed, **changes).run()
+    model = HerdModel(scenario, rng=seed, **changes)
+    run = model.run()
+    vars(model).clear()  # Mesa 3.3 never lets go of a model, and studies run thousands.
+    return run

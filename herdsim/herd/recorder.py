@@ -88,9 +88,9 @@ def _drain(cells: list[Any], *names: str) -> pd.DataFrame:
     for index, name in enumerate(names):
         values = cells[index :: len(names)]
         if name == "position":
-            positions = np.array(values, dtype=complex)
+            positions = np.fromiter(values, complex, len(values))
             columns["x"], columns["y"] = positions.real, positions.imag
         else:
-            columns[name] = np.array(values, dtype=float if name == "time" else object)
+            columns[name] = np.fromiter(values, float if name == "time" else object, len(values))
     cells.clear()
     return pd.DataFrame(columns)

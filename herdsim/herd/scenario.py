@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
+from dataclasses import dataclass, fields
 from itertools import pairwise
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -22,7 +23,8 @@ NonNegative = Annotated[float, Field(ge=0, le=1e12)]
 Coordinate = Annotated[float, Field(ge=-1e12, le=1e12)]
 
 
-class FollowerParameters(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class FollowerParameters:
     """One follower's own parameters. The rates include the effects of its own covariates."""
 
     alpha: float
@@ -111,15 +113,14 @@ class HerdScenario(Settings):
 
     def follower_parameters(self) -> list[FollowerParameters]:
         """Each follower's parameters, in the order of the ids."""
-        keys = FollowerParameters._fields
-        herd = FollowerParameters(*(getattr(self, key) for key in keys))
+        herd = {field.name: getattr(self, field.name) for field in fields(FollowerParameters)}
         if not (self.animals or self.animal_covariates):
-            return [herd] * self.followers
+            return [FollowerParameters(**herd)] * self.followers
         everyone = []
         for index, name in enumerate(self.follower_ids):
-            own = herd._asdict()
+            own = dict(herd)
             if name in self.animals:
-                own |= self.animals[name].model_dump(include=set(keys), exclude_none=True)
+                own |= self.animals[name].model_dump(include=set(herd), exclude_none=True)
             values = {key: column[index] for key, column in self.animal_covariates.items()}
             for rate in RATES:
                 own[rate] *= animal_factor(rate, self.effects, values)
@@ -142,8 +143,7 @@ class HerdScenario(Settings):
         leave, rejoin = (self.time_factor(rate).bound for rate in RATES)
         rest = max(self.rest_start, self.rest_end) if self.rest_start else 0.0
         switching = sum(
-            count * max(own.lambda12 * leave, own.lambda21 * rejoin)
-            for own, count in Counter(self.follower_parameters()).items()
+            max(own.lambda12 * leave, own.lambda21 * rejoin) for own in self.follower_parameters()
         )
         return (rest + switching) * self.duration
 
