@@ -15,6 +15,7 @@ _PUBLIC = {
     "InputError": "errors",
     "ReadOptions": "data.options",
     "Selection": "data.options",
+    "inspect_tracks": "workflows.inspect",
     "read_events": "data.events",
     "read_readings": "data.readings",
     "read_tracks": "data.tracks",

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from herdsim import __version__
-from herdsim.cli import simulate
+from herdsim.cli import inspect, simulate
 from herdsim.errors import InputError
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ def _root(
 
 app.command()(simulate.simulate)
 app.command()(simulate.examples)
+app.command()(inspect.inspect)
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Who travelled together, and when."""
