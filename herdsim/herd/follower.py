@@ -27,8 +27,7 @@ class Follower(mesa.Agent):
 
     Attributes:
         name: Its id in the tables.
-        parameters: Its own alpha, sigma, sigma_bm, lambda12 and lambda21.
-        state: "following" or "independent".
+        state: "following" or "independent". Change it with `switch`.
         present: False before it enters and after it is removed.
     """
 
@@ -37,34 +36,39 @@ class Follower(mesa.Agent):
     def __init__(self, model: "HerdModel", name: str, parameters: FollowerParameters) -> None:
         super().__init__(model)
         self.name = name
-        self.parameters = parameters
+        self._parameters = parameters
         self.state = INDEPENDENT
         self.present = False
         self._own = complex(nan, nan)  # The offset while following, else the position.
         self._moved_at = 0.0
         self._switching = model.scheduler.add(self._switch_rate, self.switch, 0.0, owner=self)
 
+    @property
+    def parameters(self) -> FollowerParameters:
+        """Its own alpha, sigma, sigma_bm, lambda12 and lambda21, which the scenario sets."""
+        return self._parameters
+
     def leave_rate(self, time: float) -> float:
         """The rate at which it stops following, per hour."""
-        rate, factor = self.parameters.lambda12, self.model.leave_factor
+        rate, factor = self._parameters.lambda12, self.model.leave_factor
         return rate * factor.at(time) if factor.varies else rate
 
     def rejoin_rate(self, time: float) -> float:
         """The rate at which it starts to follow again, per hour."""
-        rate, factor = self.parameters.lambda21, self.model.rejoin_factor
+        rate, factor = self._parameters.lambda21, self.model.rejoin_factor
         return rate * factor.at(time) if factor.varies else rate
 
     def rate_bound(self) -> float:
         """A number that neither rate exceeds under the current parameters."""
         return max(
-            self.parameters.lambda12 * self.model.leave_factor.bound,
-            self.parameters.lambda21 * self.model.rejoin_factor.bound,
+            self._parameters.lambda12 * self.model.leave_factor.bound,
+            self._parameters.lambda21 * self.model.rejoin_factor.bound,
         )
 
     @property
     def position(self) -> complex:
         """Where it is now. Setting it makes the animal jump."""
-        model, own = self.model, self.parameters
+        model, own = self.model, self._parameters
         leader = model.leader
         if leader.time != model.scheduler.now:
             leader.catch_up()
@@ -83,7 +87,7 @@ class Follower(mesa.Agent):
     @position.setter
     def position(self, position: complex) -> None:
         leader = self.model.leader
-        trail = leader.trail(self.parameters.alpha)
+        trail = leader.trail(self._parameters.alpha)
         self._moved_at = leader.movement_time
         self._own = position - trail if self.state == FOLLOWING else position
 
@@ -113,13 +117,13 @@ class Follower(mesa.Agent):
         if self.state == FOLLOWING:
             self.state, self._own = INDEPENDENT, position
         else:
-            trail = self.model.leader.trails[self.parameters.alpha]
+            trail = self.model.leader.trails[self._parameters.alpha]
             self.state, self._own = FOLLOWING, position - trail
         self.model.recorder.switches += (self.name, time, self.state)
 
     def retune(self, parameters: FollowerParameters, position: complex) -> None:
         """Go on from a position with new parameters. The model calls this."""
-        self.parameters = parameters
+        self._parameters = parameters
         self.position = position
         self.model.scheduler.set_bound(self._switching, self.rate_bound())
 

@@ -203,5 +203,5 @@ def simulate_herd(
     """
     model = HerdModel(scenario, rng=seed, **changes)
     run = model.run()
-    vars(model).clear()  # Mesa 3.3 never lets go of a model, and studies run thousands.
+    model.__dict__.clear()  # Mesa 3.3 never lets go of a model, and studies run thousands.
     return run

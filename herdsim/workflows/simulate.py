@@ -16,6 +16,7 @@ from herdsim.errors import InputError
 from herdsim.herd import HerdModel, HerdRun, HerdScenario, simulate_herd
 from herdsim.herd.recorder import covariate_tables
 from herdsim.scenarios import Scenario, built_in_scenarios, load_scenario, scenario_file
+from herdsim.workflows.colony import write_colony
 
 
 class Written(NamedTuple):
@@ -68,7 +69,7 @@ def write_simulation(
         rows = _stream(HerdModel(settings, rng=seed), folder, progress)
         rows |= _write(covariate_tables(settings), folder)
     else:
-        rows = _write(simulate_colony(settings, seed=seed).tables(), folder)
+        rows = write_colony(settings, folder, seed=seed)
     folder.write_run("simulate", seed=seed, settings=settings, rows=rows)
     return Written(seed, rows)
 
