@@ -1,6 +1,7 @@
 """A bat colony of Mesa agents."""
 
 from herdsim.colony.bat import Bat, State
+from herdsim.colony.measures import knowledge_curve, measure_colony
 from herdsim.colony.model import ColonyModel, simulate_colony
 from herdsim.colony.records import ColonyRun
 from herdsim.colony.rules import RULES, recruitment_rule
@@ -13,6 +14,8 @@ __all__ = [
     "ColonyRun",
     "ColonyScenario",
     "State",
+    "knowledge_curve",
+    "measure_colony",
     "recruitment_rule",
     "simulate_colony",
 ]

@@ -164,7 +164,12 @@ class Bat(mesa.Agent):
     def emerge(self, time: float) -> None:
         """Leave the roost."""
         self.model.records.add_pass(self, self._last_entered, time)
-        self._forage()
+        self.forage()
+
+    def forage(self) -> None:
+        """Head for her patch, free to switch again."""
+        self.behaviour = State.FORAGING
+        self.fly_to(self.patch)
 
     def search(self) -> Trip:
         """Fly somewhere at random, and visit the nearest unknown box if one is in range."""
@@ -179,7 +184,7 @@ class Bat(mesa.Agent):
             yield self.fly_to(box.position)
             self.learn(box, "alone")
             yield from self._pass(box, model.settings.visit_passes)
-        self._forage()
+        self.forage()
 
     def revisit(self) -> Trip:
         """Visit a box that she knows."""
@@ -187,7 +192,7 @@ class Bat(mesa.Agent):
         box = self._pick(self.known)
         yield self.fly_to(box.position)
         yield from self._pass(box, self.model.settings.visit_passes)
-        self._forage()
+        self.forage()
 
     def meet(self, time: float) -> None:
         """Meet a bat drawn by the rule, and lead her if she is free and has a box to learn of.
@@ -223,7 +228,7 @@ class Bat(mesa.Agent):
             follower.start(follower._follow_in(self, box, self.model.clock + delay))
         yield delay
         yield from self._pass(box, self.model.settings.visit_passes)
-        self._forage()
+        self.forage()
 
     def go_home(self) -> Trip:
         """Fly to the day roost, swarm at its entrance and go in."""
@@ -252,7 +257,7 @@ class Bat(mesa.Agent):
         self.model.records.leadings.append(leading)
         yield from self._pass(box, self.model.settings.visit_passes)
         self.leader = None
-        self._forage()
+        self.forage()
 
     def _entry_delay(self) -> float:
         return self.random.expovariate(1) * self.model.settings.entry_delay * MINUTE
@@ -267,7 +272,3 @@ class Bat(mesa.Agent):
 
     def _pick(self, boxes: list[Site]) -> Site:
         return self.random.choices(boxes, [box.quality for box in boxes])[0]
-
-    def _forage(self) -> None:
-        self.behaviour = State.FORAGING
-        self.fly_to(self.patch)

@@ -211,5 +211,5 @@ def simulate_colony(scenario: ColonyScenario | None = None, *, seed: int) -> Col
     """
     model = ColonyModel(scenario, rng=seed)
     run = model.run()
-    vars(model).clear()  # Mesa 3.3 never lets go of a model, and studies run thousands.
+    model.__dict__.clear()  # Mesa 3.3 never lets go of a model, and studies run thousands.
     return run

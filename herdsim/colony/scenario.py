@@ -1,6 +1,6 @@
 """The settings of a colony. scenarios/colony.toml gives the meaning and unit of each."""
 
-from datetime import date
+from datetime import date, time
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -21,34 +21,34 @@ class ColonyScenario(Settings):
 
     model: Literal["colony"] = "colony"
 
-    nights: int = Field(80, ge=1, le=365)
-    start: date = Field(date(2024, 6, 1), ge=date(1900, 1, 1), le=date(2200, 1, 1))
-    dusk: float = Field(21.5, ge=15, lt=24)
-    dawn: float = Field(5.0, ge=1, le=9)
+    nights: int = Field(default=80, ge=1, le=365)
+    start: date = Field(default=date(2024, 6, 1), ge=date(1900, 1, 1), le=date(2200, 1, 1))
+    dusk: float = Field(default=21.5, ge=15, lt=24)
+    dawn: float = Field(default=5.0, ge=1, le=9)
 
-    bats: int = Field(20, ge=2, le=500)
+    bats: int = Field(default=20, ge=2, le=500)
     activity_cv: Variation = 0.5
     tendency_cv: Variation = 0.7
-    speed: float = Field(5.0, ge=0.5, le=50)
+    speed: float = Field(default=5.0, ge=0.5, le=50)
 
-    extent: float = Field(800.0, ge=10, le=10_000)
-    boxes: int = Field(24, ge=1, le=500)
-    hanging_nights: int = Field(55, ge=0, le=365)
+    extent: float = Field(default=800.0, ge=10, le=10_000)
+    boxes: int = Field(default=24, ge=1, le=500)
+    hanging_nights: int = Field(default=55, ge=0, le=365)
     suitable_share: Chance = 0.5
-    trees: int = Field(10, ge=1, le=500)
+    trees: int = Field(default=10, ge=1, le=500)
 
-    emerge_rate: float = Field(3.0, gt=0)
+    emerge_rate: float = Field(default=3.0, gt=0)
     search_rate: Amount = 0.6
     revisit_rate: Amount = 0.15
-    return_rate: float = Field(4.0, ge=1)
+    return_rate: float = Field(default=4.0, ge=1)
     detection_range: Amount = 50.0
-    visit_passes: float = Field(1.7, ge=1, le=100)
-    swarm_passes: float = Field(2.0, ge=1, le=100)
+    visit_passes: float = Field(default=1.7, ge=1, le=100)
+    swarm_passes: float = Field(default=2.0, ge=1, le=100)
 
     rule: str = "M5"
     lead_rate: Amount = 0.04
     join_chance: Chance = 0.2
-    entry_delay: float = Field(1.0, ge=0, le=60)
+    entry_delay: float = Field(default=1.0, ge=0, le=60)
 
     move_chance: Chance = 0.7
     split_chance: Chance = 0.02
@@ -64,6 +64,14 @@ class ColonyScenario(Settings):
             if known in RULES and known.casefold() == name.casefold():
                 return known
         raise ValueError(f"there is no recruitment rule {name!r}. {suggest(name, RULES)}")
+
+    @field_validator("dusk", "dawn", mode="before")
+    @classmethod
+    def _hour_or_clock_time(cls, hour: object) -> object:
+        if ":" not in str(hour):
+            return hour
+        clock = time.fromisoformat(str(hour).zfill(5))
+        return clock.hour + clock.minute / 60
 
     @field_validator("readers", mode="before")
     @classmethod
