@@ -15,10 +15,7 @@ import math
 
 
 def decay_integral(rate: float, span: float) -> float:
-    """The integral of exp(-rate s) over the span.
-
-    An offset gains the variance sigma^2 * decay_integral(2 alpha, span).
-    """
+    """The integral of exp(-rate s) over the span."""
     exponent = rate * span
     return span if exponent < 1e-17 else -math.expm1(-exponent) / rate
 
@@ -52,3 +49,9 @@ def leader_transition(
             cov += term_cov
             var_g += term_g
     return keep_l, alpha * response, keep_g, var_l, cov, var_g
+
+
+def offset_transition(alpha: float, span: float) -> tuple[float, float]:
+    """The share of a follower's offset that a span keeps, and its new variance over sigma^2."""
+    lost = -math.expm1(-alpha * span)
+    return 1 - lost, lost * (1 - 0.5 * lost) / alpha

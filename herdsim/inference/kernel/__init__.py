@@ -1,0 +1,1 @@
+"""The compiled sampler. It sees only the arrays of `layout`."""

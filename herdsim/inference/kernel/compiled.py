@@ -1,0 +1,45 @@
+"""How the kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+from herdsim.dynamics import transitions
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# numba judges a cached function by its own file alone, though it holds the code of its callees.
+# So every cache entry is named after all of the sources.
+_SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(transitions.__file__)]
+DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:10]
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "arcp", "nsz"},  # Infinities and NaN keep their meaning.
+}
+
+for _shared in (
+    transitions.decay_integral,
+    transitions.leader_transition,
+    transitions.offset_transition,
+):
+    register_jitable(**_OPTIONS)(_shared)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    function.__qualname__ += f"_{DIGEST}"
+    compiler = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS, **options)
+    return cast(Function, compiler(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that may allocate arrays."""
+    return _compile(function)
+
+
+def leaf(function: Function) -> Function:
+    """Compile a hot function that allocates nothing, and so needs no reference counting."""
+    return _compile(function, _nrt=False)

@@ -1,0 +1,88 @@
+"""One list, in order of time, of all that the filter must stop for."""
+
+import numpy as np
+
+from herdsim.inference.kernel.compiled import kernel, leaf
+from herdsim.inference.kernel.layout import (
+    ANIMALS,
+    CUT,
+    EVENT,
+    HERD_SWITCH,
+    SWITCH,
+    Paths,
+    Study,
+)
+
+
+@leaf
+def put(events: np.ndarray, index: int, time: float, slot: int, kind: int) -> None:
+    """Write an event that has no place."""
+    event = events[index]
+    event.time, event.place, event.slot, event.kind = time, 0j, slot, kind
+
+
+@kernel
+def list_events(study: Study, paths: Paths, cuts: np.ndarray) -> np.ndarray:
+    """Merge fixes, switches and cuts. At a tie the order is cuts, fixes, switches.
+
+    Args:
+        study: The data.
+        paths: The switches.
+        cuts: Increasing times of fixes, at which each slot in use gets a CUT.
+    """
+    animals, fixes = len(paths.first) - 1, study.fixes
+    # Switches are dealt into buckets of equal time, which leaves little for an insertion sort.
+    count = len(paths.times)
+    per_hour = count / (study.end[animals] - study.start[animals])
+    heads = np.zeros(count + 2, np.int64)
+    for time in paths.times:
+        heads[int((time - study.start[animals]) * per_hour) + 1] += 1
+    for bucket in range(count + 1):
+        heads[bucket + 1] += heads[bucket]
+    switches = np.empty(count, EVENT)
+    for walker in range(animals + 1):
+        kind = SWITCH if walker < animals else HERD_SWITCH
+        for time in paths.times[paths.offsets[walker] : paths.offsets[walker + 1]]:
+            bucket = int((time - study.start[animals]) * per_hour)
+            put(switches, heads[bucket], time, ANIMALS + walker, kind)
+            heads[bucket] += 1
+    for index in range(1, count):
+        time, slot, kind = switches[index].time, switches[index].slot, switches[index].kind
+        while index and switches[index - 1].time > time:
+            switches[index] = switches[index - 1]
+            index -= 1
+        put(switches, index, time, slot, kind)
+
+    events = np.empty(len(fixes) + count + len(cuts) * (ANIMALS + animals), EVENT)
+    size = switch = cut = 0
+    for index in range(len(fixes)):
+        time = fixes[index].time
+        while switch < count and switches[switch].time < time:
+            events[size] = switches[switch]
+            size, switch = size + 1, switch + 1
+        if cut < len(cuts) and cuts[cut] == time:
+            cut += 1
+            for slot in range(ANIMALS + animals):
+                animal = slot - ANIMALS
+                if animal < 0 or study.start[animal] < time <= study.end[animal]:
+                    put(events, size, time, slot, CUT)
+                    size += 1
+        events[size] = fixes[index]
+        size += 1
+    return events[:size]
+
+
+@kernel
+def paths_of(first: np.ndarray, switches: np.ndarray) -> Paths:
+    """The paths that start in these states and have these switch events, in order of time."""
+    offsets = np.zeros(len(first) + 2, np.int64)
+    for index in range(len(switches)):
+        offsets[switches[index].slot - ANIMALS + 2] += 1
+    for walker in range(len(first) + 1):
+        offsets[walker + 1] += offsets[walker]
+    times = np.empty(len(switches))
+    for index in range(len(switches)):
+        head = switches[index].slot - ANIMALS + 1
+        times[offsets[head]] = switches[index].time
+        offsets[head] += 1
+    return Paths(first, offsets[:-1], times)

@@ -1,0 +1,140 @@
+"""Proposals for one walker's path within a window of time."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from herdsim.inference.kernel.compiled import leaf
+from herdsim.inference.kernel.rates import LOG_FIRST, Rates, log_stretch, rate_at
+
+ROOM = 24  # The most switches that one proposal may take out or put in
+NOTHING = (0, -1, 0.0)
+
+
+class Window(NamedTuple):
+    """Part of a walker's path. The state at an end stays as it is, unless the path ends there."""
+
+    walker: int
+    start: float
+    end: float
+    open_start: bool
+    open_end: bool
+    interval: float  # The usual time between fixes, which sets the size of steps
+
+
+@leaf
+def propose(
+    rng: np.random.Generator,
+    rates: Rates,
+    window: Window,
+    state: int,
+    times: np.ndarray,
+    trial: np.ndarray,
+) -> tuple[int, int, float]:
+    """Propose a change to the path that starts the window in `state` and switches at `times`.
+
+    Returns:
+        The new state at the start; the number of switch times written to `trial`, or -1 if there
+        is nothing to try; and the log of the Hastings ratio, all but the likelihood.
+    """
+    if rng.random() < 0.5:
+        new_state, count, ratio = _shift(rng, window, state, times, trial)
+    else:
+        new_state, count, ratio = _redraw(rng, rates, window, state, times, trial)
+    if count >= 0:
+        walker, start, end = window.walker, window.start, window.end
+        ratio += log_stretch(rates, walker, new_state, trial[:count], start, end)
+        ratio -= log_stretch(rates, walker, state, times, start, end)
+        ratio += rates.own[walker, LOG_FIRST, new_state] - rates.own[walker, LOG_FIRST, state]
+    return new_state, count, ratio
+
+
+@leaf
+def _shift(
+    rng: np.random.Generator, window: Window, state: int, times: np.ndarray, trial: np.ndarray
+) -> tuple[int, int, float]:
+    """Move one switch, or two neighbours together, by a step of random scale."""
+    count = len(times)
+    if count == 0:
+        return NOTHING
+    low = int(rng.random() * count)
+    high = low + (2 if rng.random() < 0.25 else 1)
+    step = window.interval * rng.random() ** 2 * (rng.random() - 0.5) * 1.5
+    if high > count:
+        return NOTHING
+    before = times[low - 1] if low else window.start
+    after = times[high] if high < count else window.end
+    if not (before < times[low] + step and times[high - 1] + step < after):
+        return NOTHING
+    for index in range(count):
+        trial[index] = times[index] + (step if low <= index < high else 0.0)
+    return state, count, 0.0
+
+
+@leaf
+def _redraw(
+    rng: np.random.Generator,
+    rates: Rates,
+    window: Window,
+    state: int,
+    times: np.ndarray,
+    trial: np.ndarray,
+) -> tuple[int, int, float]:
+    """Redraw a random stretch by uniformization, given the states at its ends.
+
+    The rates are the model's at the middle of the stretch, raised where they would seldom give
+    anything new. The bound follows from them, so it cuts nothing off the posterior.
+    """
+    middle = window.start + (window.end - window.start) * rng.random()
+    leave = rate_at(rates, window.walker, 0, middle)
+    back = rate_at(rates, window.walker, 1, middle)
+    reach = min((window.end - window.start) * rng.random(), 3 / max(leave, back))
+    start, end = max(window.start, middle - reach), min(window.end, middle + reach)
+    if not start < end:
+        return NOTHING
+    least = 0.6 / (end - start)
+    leaving = (max(leave, least), max(back, least))
+    bound = max(leaving)
+    low = 0
+    while low < len(times) and times[low] < start:
+        trial[low] = times[low]
+        low += 1
+    high = low
+    while high < len(times) and times[high] < end:
+        high += 1
+    if high - low > ROOM:
+        return NOTHING
+    first, last = (state + low) % 2, (state + high) % 2
+    open_start = window.open_start and start == window.start
+    open_end = window.open_end and end == window.end
+    for _ in range(4):  # Failing as often from either side, this needs no correction.
+        new_first = int(rng.random() < 0.5) if open_start else first
+        now, count, time = new_first, low, start + rng.standard_exponential() / bound
+        while time < end and count <= low + ROOM:
+            if leaving[now] == bound or rng.random() * bound < leaving[now]:
+                trial[count], count, now = time, count + 1, 1 - now
+            time += rng.standard_exponential() / bound
+        if count <= low + ROOM and (open_end or now == last):
+            break
+    else:
+        return NOTHING
+    if count == high == low and new_first == first:
+        return NOTHING
+    ratio = _density(leaving, first, times[low:high], start, end)
+    ratio /= _density(leaving, new_first, trial[low:count], start, end)
+    for index in range(high, len(times)):
+        trial[count], count = times[index], count + 1
+    return (new_first if open_start else state), count, math.log(ratio)
+
+
+@leaf
+def _density(
+    leaving: tuple[float, float], state: int, times: np.ndarray, start: float, end: float
+) -> float:
+    product, exposure = 1.0, 0.0
+    for time in times:
+        product *= leaving[state]
+        exposure += leaving[state] * (time - start)
+        start, state = time, 1 - state
+    return product * math.exp(-exposure - leaving[state] * (end - start))

@@ -1,0 +1,250 @@
+"""Update each animal's path alone, given the leader's: the cost does not grow with the herd.
+
+Given the trailing point's path G, animals are independent, and between two fixes an animal's
+position obeys F' = keep * F + shift + noise. So a scalar filter from the left and a scalar message
+from the right give the exact likelihood of a window. G is known at the events (the knots); at any
+other time it is drawn from the bridge between its neighbours when first needed, and remembered.
+"""
+
+import math
+
+import numpy as np
+
+from herdsim.dynamics.transitions import leader_transition, offset_transition
+from herdsim.inference.kernel.compiled import kernel, leaf
+from herdsim.inference.kernel.layout import (
+    ALPHA,
+    BETA,
+    ERROR,
+    FIX,
+    FOLLOWING,
+    HOME_X,
+    HOME_Y,
+    RHO,
+    SIGMA,
+    SIGMA_BM,
+    Paths,
+    Study,
+)
+from herdsim.inference.kernel.proposals import ROOM, Window, propose
+from herdsim.inference.kernel.rates import Rates
+from herdsim.inference.kernel.smoother import leader_noise
+
+# One of an animal's fixes, with what it and all later fixes say of the animal's true position.
+STOP = np.dtype([("knot", "i8"), ("place", "c16"), ("mean", "c16"), ("var", "f8")], align=True)
+
+
+@leaf
+def _knot_at(
+    rng: np.random.Generator, theta: np.ndarray, knots: np.ndarray, low: int, high: int, time: float
+) -> int:
+    """The knot at a time between two events, drawn now if it is new.
+
+    The last record is no knot: its `next` is the first free one.
+    """
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if knots[middle].time <= time:
+            low = middle
+        else:
+            high = middle
+    while knots[knots[low].next].time <= time:
+        low = knots[low].next
+    left, right = knots[low], knots[knots[low].next]
+    clock = left.clock + (right.clock - left.clock) * (time - left.time) / (right.time - left.time)
+    if clock <= left.clock:
+        return low
+    if clock >= right.clock:
+        return left.next
+
+    alpha, beta, rho2 = theta[ALPHA], theta[BETA], theta[RHO] ** 2
+    keep_l, pull, keep_g, ll, lg, gg = leader_transition(alpha, beta, clock - left.clock)
+    leader, trail = keep_l * left.leader, pull * left.leader + keep_g * left.trail
+    keep_l, pull, keep_g, end_ll, end_lg, end_gg = leader_transition(
+        alpha, beta, right.clock - clock
+    )
+    # Condition on the right knot's L, and then on what its G adds to that.
+    l_l, g_l, l_g, g_g = keep_l * ll, keep_l * lg, pull * ll + keep_g * lg, pull * lg + keep_g * gg
+    end_ll, end_lg = end_ll + keep_l * l_l, end_lg + keep_l * l_g
+    end_gg += pull * l_g + keep_g * g_g
+    slope = end_lg / end_ll
+    miss_l = right.leader - keep_l * leader
+    miss_g = right.trail - pull * leader - keep_g * trail - slope * miss_l
+    l_g, g_g = l_g - slope * l_l, g_g - slope * g_l
+    by_l, by_g = 1 / end_ll, 1 / (end_gg - slope * end_lg)
+    noise_l, noise_g = leader_noise(
+        rng,
+        rho2 * (ll - l_l * l_l * by_l - l_g * l_g * by_g),
+        rho2 * (lg - l_l * g_l * by_l - l_g * g_g * by_g),
+        rho2 * (gg - g_l * g_l * by_l - g_g * g_g * by_g),
+    )
+    index = knots[-1].next
+    knots[-1].next += 1
+    knot = knots[index]
+    knot.time, knot.clock, knot.next = time, clock, left.next
+    knot.leader = leader + l_l * by_l * miss_l + l_g * by_g * miss_g + noise_l
+    knot.trail = trail + g_l * by_l * miss_l + g_g * by_g * miss_g + noise_g
+    left.next = index
+    return index
+
+
+@leaf
+def _step(
+    rng: np.random.Generator,
+    theta: np.ndarray,
+    knots: np.ndarray,
+    low: int,
+    high: int,
+    state: int,
+    times: np.ndarray,
+) -> tuple[float, complex, float]:
+    """(keep, shift, variance) from the fix at one knot to that at another, with these switches."""
+    keep, shift, var, left = 1.0, 0j, 0.0, low
+    for index in range(len(times) + 1):
+        right = _knot_at(rng, theta, knots, low, high, times[index]) if index < len(times) else high
+        span = knots[right].clock - knots[left].clock
+        if state == FOLLOWING:
+            kept, added = offset_transition(theta[ALPHA], span)
+            keep, var = keep * kept, kept * kept * var + theta[SIGMA] ** 2 * added
+            shift = kept * (shift - knots[left].trail) + knots[right].trail
+        else:
+            var += theta[SIGMA_BM] ** 2 * span
+        left, state = right, 1 - state
+    return keep, shift, var
+
+
+@leaf
+def _filter(
+    rng: np.random.Generator,
+    theta: np.ndarray,
+    error2: float,
+    knots: np.ndarray,
+    stops: np.ndarray,
+    mean: complex,
+    var: float,
+    state: int,
+    times: np.ndarray,
+) -> tuple[float, complex, float]:
+    """The log likelihood of a window up to a constant, and the prediction for its last fix."""
+    total, product, low = 0.0, 1.0, 0
+    for index in range(1, len(stops)):
+        stop, high = stops[index], low
+        while high < len(times) and times[high] < knots[stop.knot].time:
+            high += 1
+        keep, shift, added = _step(
+            rng, theta, knots, stops[index - 1].knot, stop.knot, (state + low) % 2, times[low:high]
+        )
+        mean, var, low = keep * mean + shift, keep * keep * var + added, high
+        last = index == len(stops) - 1
+        miss = (stop.mean if last else stop.place) - mean
+        precision = 1 / (var + (stop.var if last else error2))
+        total -= 0.5 * (miss.real**2 + miss.imag**2) * precision
+        product *= precision
+        if not last:
+            mean, var = mean + var * precision * miss, var * precision * error2
+    return total + math.log(product), mean, var
+
+
+@leaf
+def _update_animal(
+    rng: np.random.Generator,
+    theta: np.ndarray,
+    study: Study,
+    rates: Rates,
+    knots: np.ndarray,
+    stops: np.ndarray,
+    animal: int,
+    first: int,
+    old: np.ndarray,
+    new: np.ndarray,
+    trial: np.ndarray,
+    tries: int,
+) -> tuple[int, int]:
+    """Write the animal's updated switches to `new`. Returns its first state and their number."""
+    error2 = study.floor**2 + theta[ERROR] ** 2
+    stops[-1].mean, stops[-1].var = stops[-1].place, error2
+    high = len(old)
+    for index in range(len(stops) - 2, 0, -1):
+        stop, later, low = stops[index], stops[index + 1], high
+        while low and old[low - 1] >= knots[stop.knot].time:
+            low -= 1
+        keep, shift, var = _step(
+            rng, theta, knots, stop.knot, later.knot, (first + low) % 2, old[low:high]
+        )
+        weight, high = keep / (var + later.var), low
+        stop.var = error2 / (1 + error2 * keep * weight)
+        stop.mean = stop.place + stop.var * weight * (later.mean - keep * stop.place - shift)
+
+    mean, var, state = stops[0].place, error2, first
+    begin = read = written = 0
+    while begin < len(stops) - 1:
+        end = min(begin + 1 + int(rng.random() * 2.6 + 0.7), len(stops) - 1)
+        part, times, count = stops[begin : end + 1], new[written:], 0
+        start, until = knots[part[0].knot].time, knots[part[-1].knot].time
+        window = Window(animal, start, until, begin == 0, end == len(stops) - 1, study.interval)
+        while read < len(old) and old[read] < until:
+            times[count], count, read = old[read], count + 1, read + 1
+        now = _filter(rng, theta, error2, knots, part, mean, var, state, times[:count])
+        for _ in range(tries * (end - begin)):
+            if knots[-1].next + ROOM >= len(knots):
+                break
+            new_state, new_count, ratio = propose(rng, rates, window, state, times[:count], trial)
+            if new_count < 0:
+                continue
+            then = _filter(rng, theta, error2, knots, part, mean, var, new_state, trial[:new_count])
+            if ratio + then[0] - now[0] > -rng.standard_exponential():
+                now, state, count = then, new_state, new_count
+                for index in range(count):
+                    times[index] = trial[index]
+        if begin == 0:
+            first = state
+        weight = now[2] / (now[2] + error2)
+        mean, var = now[1] + weight * (part[-1].place - now[1]), weight * error2
+        begin, written, state = end, written + count, (state + count) % 2
+    return first, written
+
+
+@leaf
+def spare_knots(study: Study, tries: int) -> int:
+    """Room for new knots. A try adds under 3 on average, so this is never used up in practice."""
+    return 8 * tries * len(study.fixes) + 20 * ROOM
+
+
+@kernel
+def update_animals(
+    rng: np.random.Generator,
+    theta: np.ndarray,
+    study: Study,
+    rates: Rates,
+    paths: Paths,
+    events: np.ndarray,
+    knots: np.ndarray,
+    tries: int,
+) -> Paths:
+    """Make `tries` proposals for each interval between an animal's fixes."""
+    animals = len(paths.first) - 1
+    knots[-1].next = len(events)
+    of_fix, count = np.empty(len(study.fixes), np.int64), 0
+    for index in range(len(events)):
+        if events[index].kind <= FIX:
+            of_fix[count], count = index, count + 1
+    stops = np.empty(len(study.by_animal), STOP)
+    for index, fix in enumerate(study.by_animal):
+        stops[index].knot = of_fix[fix]
+        stops[index].place = study.fixes[fix].place - complex(theta[HOME_X], theta[HOME_Y])
+    first, offsets = paths.first.copy(), np.zeros(animals + 2, np.int64)
+    times, trial = np.empty(len(knots)), np.empty(len(knots))
+    for walker in range(animals + 1):
+        old = paths.times[paths.offsets[walker] : paths.offsets[walker + 1]]
+        new = times[offsets[walker] :]
+        if walker < animals:
+            own = stops[study.offsets[walker] : study.offsets[walker + 1]]
+            first[walker], count = _update_animal(
+                rng, theta, study, rates, knots, own, walker, first[walker], old, new, trial, tries
+            )
+        else:
+            count = len(old)
+            for index in range(count):
+                new[index] = old[index]
+        offsets[walker + 1] = offsets[walker] + count
+    return Paths(first, offsets, times[: offsets[-1]].copy())
