@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from herdsim import __version__
-from herdsim.cli import inspect, simulate
+from herdsim.cli import events, inspect, nulls, simulate
 from herdsim.errors import InputError
 
 app = typer.Typer(
@@ -32,6 +32,8 @@ def _root(
 app.command()(simulate.simulate)
 app.command()(simulate.examples)
 app.command()(inspect.inspect)
+app.command()(events.events)
+app.command()(nulls.nulls)
 
 
 def main() -> None:

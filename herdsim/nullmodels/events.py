@@ -14,7 +14,6 @@ Each box is treated on its own:
 import datetime
 import math
 from dataclasses import dataclass, replace
-from urllib.parse import quote
 
 import numba
 import numpy as np
@@ -60,9 +59,8 @@ def infer_events(
         thresholds: By default 5 minutes, 3 minutes and 05:00.
 
     Returns:
-        `Leader_ID`, `Follower_ID`, `Leader_TS`, `Follower_TS`, `ID` (the box), `Info` and
-        `Informed`, in order of the follower's time. `Informed` lists the bats read at the box
-        before the follower first was, separated by spaces and percent-encoded as in a web address.
+        `Leader_ID`, `Follower_ID`, `Leader_TS`, `Follower_TS`, `ID` (the box) and `Info`, in order
+        of the follower's time.
     """
     visits = _Visits(readings, boxes)
     pairs = visits.pairs(thresholds or Thresholds())
@@ -77,9 +75,25 @@ def infer_events(
             "Follower_TS": following["time"].array,
             "ID": leading["box"].array,
             "Info": np.where(social, "social", "personal"),
-            "Informed": visits.informed(pairs),
         }
     )
+
+
+def first_arrivals(
+    readings: pd.DataFrame, boxes: pd.DataFrame | None = None, thresholds: Thresholds | None = None
+) -> pd.DataFrame:
+    """Who knew which box when. The arguments are those of `infer_events`.
+
+    Returns:
+        `id`, `box`, `arrived` (her first reading there) and `closed` (the box's first reading past
+        its deadline, if any), both in hours since the first reading of all.
+    """
+    visits = _Visits(readings, boxes)
+    in_time = visits.in_time(thresholds or Thresholds())
+    table = readings[["id", "box"]].iloc[visits.row].reset_index(drop=True)
+    table["arrived"] = (visits.time - visits.time.min()) / _HOUR
+    table["closed"] = table["arrived"].mask(in_time).groupby(visits.box).transform("min")
+    return table[in_time].drop_duplicates(["id", "box"], ignore_index=True)
 
 
 def activity_shares(readings: pd.DataFrame) -> pd.DataFrame:
@@ -144,10 +158,14 @@ class _Visits:
             elapsed = _microseconds(local, wall_clock=True)[self.row] - first.to_numpy()[place]
             self.since_occupied = np.where(place >= 0, elapsed, -1)
 
+    def in_time(self, thresholds: Thresholds) -> np.ndarray:
+        """Whether each reading comes before its box's deadline."""
+        deadline = thresholds.deadline
+        return self.since_occupied < (deadline.hour * 60 + deadline.minute) * _MINUTE
+
     def pairs(self, thresholds: Thresholds) -> pd.DataFrame:
         """The events as codes; `lead` and `follow` are the places of their two readings."""
-        deadline = (thresholds.deadline.hour * 60 + thresholds.deadline.minute) * _MINUTE
-        kept = np.flatnonzero(self.since_occupied < deadline)
+        kept = np.flatnonzero(self.in_time(thresholds))
         found = _pair_readings(
             self.box[kept],
             self.bat[kept],
@@ -177,21 +195,6 @@ class _Visits:
         )
         closest = pairs.sort_values(["gap", "follow", "lead"]).drop_duplicates(["box", "pair"])
         return closest.sort_values(["time", "follow", "lead"], ignore_index=True)
-
-    def informed(self, pairs: pd.DataFrame) -> list[str]:
-        """For each event, the bats that were read at its box before its follower first was."""
-        names = np.array([quote(str(name), safe="") for name in self.ids], dtype=object)
-        arrivals = pd.DataFrame({"box": self.box, "bat": self.bat, "time": self.time})
-        arrivals = arrivals.drop_duplicates(["box", "bat"])
-        box, bat, time = (arrivals[column].to_numpy() for column in ("box", "bat", "time"))
-        own = pd.MultiIndex.from_arrays([box, bat]).get_indexer(
-            pd.MultiIndex.from_frame(pairs[["box", "follower"]])
-        )
-        lists = {}
-        for arrival in np.unique(own):
-            earlier = slice(np.searchsorted(box, box[arrival]), arrival)
-            lists[arrival] = " ".join(names[bat[earlier][time[earlier] < time[arrival]]])
-        return [lists[arrival] for arrival in own]
 
 
 @numba.njit(cache=True)

@@ -12,6 +12,7 @@ from herdsim.nullmodels.chains import chain_lengths
 from herdsim.nullmodels.events import (
     Thresholds,
     activity_shares,
+    first_arrivals,
     infer_events,
     threshold_sensitivity,
 )
@@ -81,11 +82,21 @@ def test_turnaround_is_strict_and_delay_is_not(back, arrives, count, in_hours):
 RELAY = ("0033", 0), ("0033", 60), ("a b", 61), ("a b", 298), ("C", 299), ("a b", 300), ("D", 300)
 
 
-def test_info_and_informed_follow_the_news():
+def test_info_follows_the_news():
     events = infer_events(readings(*RELAY))
     assert pairs(events) == [("0033", "a b"), ("a b", "C"), ("a b", "D")]
     assert list(events["Info"]) == ["personal", "social", "social"]
-    assert list(events["Informed"]) == ["0033", "0033 a%20b", "0033 a%20b C"]
+
+
+def test_arrivals_end_at_the_deadline():
+    boxes = pd.DataFrame({"box": ["x"], "first_occupied": [MIDNIGHT]})
+    arrivals = first_arrivals(readings(*RELAY, ("D", 600, "y")), boxes).fillna(-1).round(2)
+    assert arrivals.to_numpy().tolist() == [
+        ["0033", "x", 0, 5],
+        ["a b", "x", 1.02, 5],
+        ["C", "x", 4.98, 5],
+        ["D", "y", 10, -1],
+    ]
 
 
 @pytest.mark.parametrize("zone", [None, "Europe/Berlin"])

@@ -1,0 +1,63 @@
+"""`herdsim events`."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from herdsim.cli.options import Force, Out, echo_notes, reads
+from herdsim.data.options import ReadOptions, Selection
+
+
+@reads("readings")
+def events(
+    readings: Annotated[
+        list[Path],
+        typer.Argument(metavar="READINGS...", help="RFID readings: an id, a time and a box."),
+    ],
+    boxes: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="When each box first became a day roost."),
+    ] = None,
+    lf_delay: Annotated[
+        float,
+        typer.Option(metavar="MINUTES", help="Most time between a leader and her follower."),
+    ] = 5.0,
+    turnaround: Annotated[
+        float,
+        typer.Option(metavar="MINUTES", help="A bat away for longer comes back experienced."),
+    ] = 3.0,
+    deadline: Annotated[
+        datetime,
+        typer.Option(
+            metavar="HH:MM",
+            formats=["%H:%M", "%H:%M:00", "%H"],
+            help="When a box's readings end, on the date that it first became a day roost.",
+        ),
+    ] = "05:00",  # type: ignore[assignment]
+    out: Out = Path("herdsim-events"),
+    force: Force = False,
+    *,
+    selection: Selection,
+    options: ReadOptions,
+) -> None:
+    """Infer who led whom to which box from RFID readings."""
+    from herdsim.nullmodels.events import Thresholds
+    from herdsim.workflows.events import write_events
+
+    thresholds = Thresholds(lf_delay, turnaround, deadline.time())
+    found = write_events(
+        readings, out, selection, options, boxes=boxes, thresholds=thresholds, force=force
+    )
+    lines = [
+        f"Found {len(found.events):,} events in {found.activity['readings'].sum():,} readings of "
+        f"{len(found.activity):,} animals.",
+        *found.notes,
+        "",
+        "Events as one threshold at a time is changed (* as chosen):",
+    ]
+    for name, trials in found.sensitivity.groupby("threshold", sort=False):
+        counts = [f"{row.value}{'*' * row.chosen}: {row.events:,}" for row in trials.itertuples()]
+        lines.append(f"  --{name.replace('_', '-'):<12}" + "   ".join(counts))
+    echo_notes([*lines, "", f"Wrote {out}. Compare rules of pairing on it with `herdsim nulls`."])

@@ -1,0 +1,31 @@
+"""Arrivals: when each bat first came to each box, as `herdsim events` writes them."""
+
+import numpy as np
+import pandas as pd
+
+from herdsim.data.cells import MISSING
+from herdsim.data.header import Header, Layout
+from herdsim.data.lists import _group, one_each, read_list, refuse
+from herdsim.data.numbers import parse_numbers
+from herdsim.data.options import ReadOptions
+from herdsim.data.sources import Source
+
+
+def read_arrivals(
+    source: Source, options: ReadOptions | None = None, by: str | None = None
+) -> pd.DataFrame:
+    """`id`, `box`, `arrived` and `closed` (hours), and `group` if the file has the column `by`."""
+
+    def layout(header: Header) -> Layout:
+        places = {role: header.need(role) for role in ("id", "box")}
+        hours = {role: header.named(role) for role in ("arrived", "closed")}
+        return Layout(places | hours | _group(header, by))
+
+    options = options or ReadOptions()
+    cells = read_list(source, "arrivals", layout, options)
+    names = [name for name in ("id", "box", "group") if name in cells.text]
+    table = cells.text[names].copy()
+    for role, blanks in ("arrived", []), ("closed", MISSING):
+        table[role] = parse_numbers(cells.text[role], options.decimal, cells.semicolons)
+        refuse(cells, np.isnan(table[role]) & ~cells.text[role].isin(blanks), role, "is not hours")
+    return one_each(cells, table, names)
