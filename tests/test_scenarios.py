@@ -79,7 +79,8 @@ def test_a_dotted_key_keeps_the_rest_of_its_table():
         ("fix_interval=1e-9", "positions, and the limit"),
         ("lambda21=1e9", "switches, and the limit"),
         ("rest_start=1e9", "switches, and the limit"),
-        ("effects.lambda21_day_cos=1e6", "switches, and the limit"),
+        ("effects.lambda21_day_cos=50", "switches, and the limit"),
+        ("effects.lambda21_day_cos=1e6", "multiply a rate by exp(1e+06)"),
     ],
 )
 def test_bad_settings_name_their_cause(setting, message):

@@ -17,11 +17,12 @@ from typing import Self
 from pydantic import model_validator
 
 from herdsim.dynamics.settings import Settings
+from herdsim.errors import InputError
 
 RATES = ("lambda12", "lambda21")
 DAY_COVARIATES = ("day_cos", "day_sin")
 
-_LARGEST_EXPONENT = 300.0  # Beyond any rate that a scenario may imply, and short of overflow.
+_LARGEST_EXPONENT = 300.0  # Two such factors can be multiplied without overflow.
 
 
 class StepFunction(Settings):
@@ -93,4 +94,9 @@ def stationary_share(rate_in: float, rate_out: float) -> float:
 
 
 def _exp(exponent: float) -> float:
-    return math.exp(exponent) if exponent <= _LARGEST_EXPONENT else math.inf
+    if not exponent <= _LARGEST_EXPONENT:
+        raise InputError(
+            f"The effects would multiply a rate by exp({exponent:.3g}). Lower them, or centre and "
+            "scale the covariates."
+        )
+    return math.exp(exponent)

@@ -88,5 +88,6 @@ def _describe(problem: Mapping[str, Any]) -> str:
         .removeprefix("Input ")
         .replace("valid tuple", "list, in square brackets")
         .replace("valid dictionary", "table")
+        .partition(" or instance of")[0]
     )
     return f"{key} {demand}, but is {repr(problem['input'])[:60]}."

@@ -216,7 +216,7 @@ class HerdScenario(Settings):
                 f"This scenario would record {positions:.3g} positions, and the limit is "
                 f"{MAX_POSITIONS:,}. Lower followers or duration, or raise fix_interval."
             )
-        if not (events := self.implied_events()) <= MAX_EVENTS:
+        if (events := self.implied_events()) > MAX_EVENTS:
             raise ValueError(
                 f"This scenario implies {events:.3g} candidate switches, and the limit is "
                 f"{MAX_EVENTS:,}. Lower followers, duration, the rates or their effects."
