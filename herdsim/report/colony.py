@@ -69,14 +69,14 @@ def spread_figure(run: ColonyRun, unled: ColonyRun) -> Figure:
 @figure_style()
 def lineage_figure(run: ColonyRun, box: str) -> Figure:
     """Each bat's first visit to one box, with a line from the bat that led her."""
-    visits = run.knowledge[run.knowledge["box"] == box].reset_index(drop=True)
+    visits = _as_trees(run.knowledge[run.knowledge["box"] == box])
     days = (visits["time"] - pd.Timestamp(run.scenario.start)) / pd.Timedelta(days=1)
     row_of = dict(zip(visits["id"], visits.index, strict=True))
     figure = Figure(figsize=(8, 1.6 + 0.14 * min(len(visits), _MOST_LABELS)))
     axes = figure.subplots()
     for row, visit in visits[visits["source"] == "led"].iterrows():
         above = row_of[visit["teacher"]]
-        axes.plot(days[[above, row]], [above, row], color=GREY, linewidth=0.8)
+        axes.plot(days[[above, row, row]], [above, above, row], color=GREY, linewidth=0.8)
     for source, (label, colour, marker) in _SOURCES.items():
         some = visits[visits["source"] == source]
         if len(some):
@@ -88,6 +88,15 @@ def lineage_figure(run: ColonyRun, box: str) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(loc="outside lower center", ncols=3)
     return figure
+
+
+def _as_trees(visits: pd.DataFrame) -> pd.DataFrame:
+    """Put each bat's followers below her, the latest first, so that no lines cross."""
+    order, waiting = [], list(visits.index[visits["source"] != "led"][::-1])
+    while waiting:
+        order.append(waiting.pop())
+        waiting.extend(visits.index[visits["teacher"] == visits["id"][order[-1]]])
+    return visits.loc[order].reset_index(drop=True)
 
 
 @figure_style()
@@ -106,7 +115,7 @@ def roost_figure(run: ColonyRun) -> Figure:
         axes.scatter([], [], s=scale * size, c=BLACK, linewidths=0, label=f"{size} bats")
     stride = math.ceil(len(names) / _MOST_LABELS)
     axes.set_yticks(range(0, len(names), stride), names[::stride])
-    axes.set(xlabel="Day of the season", ylim=(len(names), -1))
+    axes.set(xlabel="Day of the season", xlim=(0, days.max() + 1), ylim=(len(names), -1))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(loc="outside lower center", ncols=3)
     return figure
