@@ -126,12 +126,16 @@ def _model_table(models: pd.DataFrame) -> pd.DataFrame:
             "Model": models["model"],
             "Rule": models["description"],
             "Log evidence": models["log_evidence"].map("{:.1f}".format),
-            "Probability": models["probability"].round(3),
+            "Probability": models["probability"].map(_probability),
             "Fit p": models["fit_p"],
             "Departs most in": misfits,
             "Density score": models["density_score"],
         }
     )
+
+
+def _probability(value: float) -> str:
+    return "< 0.001" if value < 0.001 else "> 0.999" if value > 0.999 else f"{value:.3f}"
 
 
 def _outside(band: pd.DataFrame) -> str:
