@@ -1,0 +1,1 @@
+"""What goes with a fit: its covariates, its folder, herds simulated from it, and its checks."""
