@@ -120,6 +120,10 @@ class OutputFolder:
             self._record(name)
         return self.path / name
 
+    def holds(self, name: str) -> bool:
+        """Whether this run, or the one that it resumes, has written a file."""
+        return name in self._written and (self.path / name).exists()
+
     def remove(self, name: str) -> None:
         """Remove a file that this run wrote, such as a checkpoint that has served."""
         if name in self._written:

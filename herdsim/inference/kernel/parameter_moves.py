@@ -5,9 +5,7 @@ import math
 import numpy as np
 
 from herdsim.inference.kernel.compiled import kernel, leaf
-from herdsim.inference.kernel.layout import FOLLOWING, PACE, Paths, Priors, Study
-
-WARPS = 4
+from herdsim.inference.kernel.layout import PACE, Priors
 
 
 @kernel
@@ -19,46 +17,6 @@ def parameters(free: np.ndarray, priors: Priors) -> tuple[np.ndarray, float]:
         theta[priors.index[index]] = math.exp(value) if priors.logged[index] else value
         log_prior -= 0.5 * ((value - priors.mean[index]) / priors.sd[index]) ** 2
     return theta, (log_prior if theta[PACE] <= 1 else -math.inf)
-
-
-@kernel
-def warp(study: Study, paths: Paths, amounts: np.ndarray) -> tuple[Paths, float]:
-    times, log_jacobian = paths.times.copy(), 0.0
-    factors = np.exp(amounts)
-    for animal in range(len(paths.first) - 1):
-        begin, stop = paths.offsets[animal], paths.offsets[animal + 1]
-        low, fix = begin, study.offsets[animal]
-        while low < stop:
-            while study.fixes[study.by_animal[fix + 1]].time <= paths.times[low]:
-                fix += 1
-            start = study.fixes[study.by_animal[fix]].time
-            end = study.fixes[study.by_animal[fix + 1]].time
-            high = low
-            while high < stop and paths.times[high] < end:
-                high += 1
-            total, previous = 0.0, start
-            for index in range(low, high + 1):
-                following = (paths.first[animal] + index - begin) % 2 == FOLLOWING
-                kind = -1
-                if following:
-                    kind = 0 if index == high else 1 if index == low else 2
-                elif low < index < high:
-                    kind = 3
-                until = paths.times[index] if index < high else end
-                total += (until - previous) * (factors[kind] if kind >= 0 else 1.0)
-                log_jacobian += amounts[kind] if kind >= 0 else 0.0
-                previous = until
-                if index < high:
-                    times[index] = total
-            scale, previous = (end - start) / total, start
-            log_jacobian += (high - low + 1) * math.log(scale)
-            for index in range(low, high):
-                times[index] = start + scale * times[index]
-                if not previous < times[index] < end:
-                    return paths, -math.inf
-                previous = times[index]
-            low = high
-    return Paths(paths.first, paths.offsets, times), log_jacobian
 
 
 @leaf

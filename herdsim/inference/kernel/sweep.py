@@ -1,4 +1,8 @@
-"""One iteration of the sampler."""
+"""Iterations of the sampler.
+
+An iteration is a few stages. Each updates the parameters with the leader integrated out, draws the
+hidden positions afresh, and then updates paths given some of those.
+"""
 
 import numpy as np
 
@@ -7,55 +11,83 @@ from herdsim.inference.kernel.compiled import kernel
 from herdsim.inference.kernel.events import list_events
 from herdsim.inference.kernel.kalman import log_likelihood
 from herdsim.inference.kernel.layout import Covariates, Paths, Priors, Study
-from herdsim.inference.kernel.parameter_moves import adapt, draw_step, parameters, warp
+from herdsim.inference.kernel.parameter_moves import adapt, draw_step, parameters
 from herdsim.inference.kernel.rates import log_paths, make_rates
 from herdsim.inference.kernel.smoother import draw_hidden
 from herdsim.inference.kernel.solo_moves import spare_knots, update_animals
+from herdsim.inference.kernel.tally import add_states, write_shares
+
+# The columns of a plan, which says how many of each move each stage makes.
+RATE_STEPS, MOTION_STEPS, SOLO_TRIES, ANIMAL_TRIES, HERD_TRIES = range(5)
 
 
 @kernel
-def sweeps(rng, study, covariates, priors, free, paths, shapes, plan, done, count, adapting, out):
-    # plan rows: (rate steps, motion steps, warp steps, solo tries, block animal tries, herd tries)
+def iterate(
+    rng: np.random.Generator,
+    study: Study,
+    covariates: Covariates,
+    priors: Priors,
+    plan: np.ndarray,
+    free: np.ndarray,
+    paths: Paths,
+    shapes: np.ndarray,
+    adaptation: np.ndarray,
+    draws: np.ndarray,
+    sums: np.ndarray,
+) -> tuple[np.ndarray, Paths]:
+    """Make an iteration for each row of `draws`, and return the new free coordinates and paths.
+
+    Args:
+        rng: The chain's random stream.
+        study: The data.
+        covariates: What the rates depend on.
+        priors: The priors.
+        plan: A row for each stage.
+        free: The free coordinates of the parameters.
+        paths: The discrete paths.
+        shapes: The square roots of the proposal covariances for rates and for motion.
+        adaptation: How fast `shapes` adapts, in place, at each iteration.
+        draws: Gets the free coordinates and then each animal's share of time independent.
+        sums: Each iteration adds its hidden states to it.
+    """
     size = len(free)
-    noise, step = np.empty(shapes.shape[1]), np.empty(shapes.shape[1])
-    for iteration in range(count):
-        for stage in plan:
+    noise, step = np.empty(size), np.empty(size)
+    for iteration in range(len(draws)):
+        for number, stage in enumerate(plan):
             theta, log_prior = parameters(free, priors)
             rates = make_rates(theta, study, covariates)
             log_path = log_paths(rates, study, paths)
-            cuts = draw_cuts(rng, study) if stage[4] + stage[5] else np.empty(0)
-            events = list_events(study, paths, cuts)
+            blocks = stage[ANIMAL_TRIES] + stage[HERD_TRIES] > 0
+            events = list_events(study, paths, draw_cuts(rng, study) if blocks else np.empty(0))
             log_like, tape = log_likelihood(events, paths.first, theta, study)
-            for move in range(3):
+            for move in (RATE_STEPS, MOTION_STEPS):
                 for _ in range(stage[move]):
                     draw_step(rng, shapes[move], noise, step)
-                    new_free = free + step[:size]
+                    new_free = free + step
                     new_theta, new_prior = parameters(new_free, priors)
-                    new_paths, new_events, new_rates, new_path = paths, events, rates, log_path
-                    new_like, new_tape, ratio = log_like, tape, new_prior - log_prior
-                    if move == 2:
-                        new_paths, jacobian = warp(study, paths, step[size:])
-                        new_events = list_events(study, new_paths, cuts)
-                        ratio += jacobian
-                    if move != 1:
+                    new_rates, new_path, new_like, new_tape = rates, log_path, log_like, tape
+                    if move == RATE_STEPS:
                         new_rates = make_rates(new_theta, study, covariates)
-                        new_path = log_paths(new_rates, study, new_paths)
-                    if move != 0:
-                        new_like, new_tape = log_likelihood(new_events, paths.first, new_theta, study)
-                    ratio += new_path - log_path + new_like - log_like
+                        new_path = log_paths(new_rates, study, paths)
+                    else:
+                        new_like, new_tape = log_likelihood(events, paths.first, new_theta, study)
+                    ratio = new_prior - log_prior + new_path - log_path + new_like - log_like
                     if ratio > -rng.standard_exponential():
                         free, theta, log_prior = new_free, new_theta, new_prior
-                        paths, events, rates, log_path = new_paths, new_events, new_rates, new_path
-                        log_like, tape = new_like, new_tape
-                    if adapting:
-                        adapt(shapes[move], noise, step, ratio, min(1.0, 8 * (done + iteration + 1) ** -0.6))
-            knots = draw_hidden(rng, events, tape, theta, study, spare_knots(study, stage[3]))
-            if stage[3]:
-                paths = update_animals(rng, theta, study, rates, paths, events, knots, stage[3])
-            elif stage[4] + stage[5]:
-                paths = update_blocks(rng, theta, study, rates, paths, events, stage[4], stage[5])
-        for i in range(size):
-            out[iteration, i] = free[i]
-        out[iteration, size] = len(paths.times)
-        out[iteration, size + 1] = log_like
+                        rates, log_path, log_like, tape = new_rates, new_path, new_like, new_tape
+                    if adaptation[iteration]:
+                        adapt(shapes[move], noise, step, ratio, adaptation[iteration])
+            spare = spare_knots(study, stage[SOLO_TRIES])
+            knots = draw_hidden(rng, events, tape, theta, study, spare)
+            if number == 0:
+                add_states(sums, theta, paths, events, tape, knots)
+                write_shares(draws[iteration, size:], study, paths)
+                for index in range(size):
+                    draws[iteration, index] = free[index]
+            if stage[SOLO_TRIES]:
+                tries = stage[SOLO_TRIES]
+                paths = update_animals(rng, theta, study, rates, paths, events, knots, tries)
+            elif blocks:
+                tries = stage[ANIMAL_TRIES], stage[HERD_TRIES]
+                paths = update_blocks(rng, theta, study, rates, paths, events, *tries)
     return free, paths

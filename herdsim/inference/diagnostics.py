@@ -1,0 +1,23 @@
+"""Whether chains have converged."""
+
+import warnings
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+MAX_R_HAT = 1.01
+MIN_ESS = 400
+
+
+def diagnose(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The R-hat and bulk ESS of each parameter, from (parameters, chains, draws). NaN if too few."""
+    if draws.shape[2] < 8:
+        return np.full(len(draws), np.nan), np.full(len(draws), np.nan)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A chain never moved.
+        return array_stats.rhat(draws), array_stats.ess(draws, method="bulk")
+
+
+def shortfall(r_hat: np.ndarray, ess: np.ndarray) -> float:
+    """About how many times more draws convergence takes: 1 or less once it is reached."""
+    worst = np.maximum((r_hat - 1) / (MAX_R_HAT - 1), MIN_ESS / ess)
+    return float(np.nan_to_num(worst, nan=MIN_ESS).max())
