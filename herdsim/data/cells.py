@@ -15,6 +15,7 @@ from herdsim.errors import InputError
 
 MISSING = ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "None", "-", "#N/A"]
 METRES_IN = {"mm": 0.001, "cm": 0.01, "m": 1.0, "km": 1000.0, "ft": 0.3048}
+SERIAL_ZERO = np.datetime64("1899-12-30")
 _QUANTITIES = ("time", "date", "x", "y", "lon", "lat", "first_occupied", "activity")
 _UNITS = {*HOURS_IN, *METRES_IN, "utc", "gmt", "deg", "degrees", "°", "-", "%"}
 
@@ -80,7 +81,9 @@ def _by_role(sheet: Sheet, path: Path, kind: str) -> Cells:
     heading = _headings(raw, places, cells)
 
     def table(own: dict[str, int]) -> pd.DataFrame:
-        columns = {role: unprotect(raw[str(at)]) for role, at in (layout.places | own).items()}
+        columns = {role: raw[str(at)] for role, at in (layout.places | own).items()}
+        if sheet.separator:
+            columns = {role: unprotect(column) for role, column in columns.items()}
         marks = {"line": raw["line"], "overlong": raw["overlong"], "heading": heading}
         return pd.DataFrame(columns | marks, copy=False)
 
@@ -127,10 +130,12 @@ def _join_date(cells: Cells, chosen: bool) -> None:
         return
     time = cells.text["time"]
     sample = time[time != ""].head(1000)
-    dated = sample.str.contains(r"\d[-/. ]\w+[-/. ]\d+[T ,]+\d|^\d{8}").mean() > 0.5
+    dated = sample.str.contains(r"\d[-/. ]\w+[-/. ]\d+[T ,]+\d|^\d{8}|^\d{5}[.,]\d{5}").mean() > 0.5
     if dated or (chosen and not sample.str.contains(":").any()):
         return
     day = date.str.replace(r"[T ]00:00(:00(\.0+)?)?$", "", regex=True)
+    serial = day.str.fullmatch("[3-5][0-9]{4}")  # A spreadsheet's count of days.
+    day[serial] = (SERIAL_ZERO + day[serial].to_numpy(int).astype("m8[D]")).astype(str)
     cells.text["time"] = (day + " " + time).where(time != "", "")
     cells.names["time"] = listing([cells.names["date"], cells.names["time"]])
 

@@ -81,7 +81,7 @@ class Header:
         """The error for a role that no column plays."""
         return MissingColumnError(
             f"no {role} column is recognised among {listing(self.names)}. "
-            f"Name it with --column {role}=NAME."
+            f"Call it {role} in the header row, or name it with --column {role}=NAME."
         )
 
     def named(self, name: str) -> int:

@@ -128,7 +128,10 @@ class Rows:
         for role in roles:
             self.drop(self.text[role] == "", NO_ID)
             present |= set(self.text[role][self.kept].unique())
-        if unknown := [name for name in self.selection.animals if name not in present]:
+        absent = [name for name in self.selection.animals if name not in present]
+        if unknown := [
+            name for name in absent if not any((self.text[r] == name).any() for r in roles)
+        ]:
             raise InputError(
                 f"There is no animal {listing(unknown)}. The ids are {listing(sorted(present))}."
             )
@@ -137,6 +140,10 @@ class Rows:
             raise InputError(
                 f"There are {len(chosen):,} ids, over the limit of {MAX_ANIMALS:,} animals. If "
                 "that column does not name the animals, give --column id=NAME."
+            )
+        if roles == ("id",) and len(present) == self.kept.sum() > 10:
+            self.notes.append(
+                "Every row has its own id. If those number the rows, give --column id=NAME."
             )
         if len({name.casefold() for name in chosen}) < len(chosen):
             self.notes.append(

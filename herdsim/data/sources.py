@@ -11,11 +11,11 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from bs4.dammit import UnicodeDammit
 
 from herdsim.data.header import Header, Layout, MissingColumnError, Recognise, listing
 from herdsim.data.options import ReadOptions
@@ -103,13 +103,18 @@ def _is_table(path: Path) -> bool:
 def _from_text(path: Path, recognise: Recognise, options: ReadOptions) -> Sheet:
     if not path.is_file():
         raise InputError("this is a pipe or a device. Save the data as a file.")
+    if path.stat().st_size <= 3:  # No more than a byte-order mark.
+        raise InputError("there is nothing in it.")
     with path.open("rb") as file:
         head = file.read(1 << 22) + file.readline(1 << 16)
         if path.stat().st_size > 4 * MAX_ROWS:  # Counting is far quicker than reading.
             check_rows(sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 22), b"")))
     head += b"\0" * (len(head) % 2)  # A UTF-16 line ends one byte after its line feed.
-    encoding = options.encoding or _encoding(head)
+    found = UnicodeDammit(head, user_encodings=["utf-8", "cp1252"]).original_encoding
+    encoding = options.encoding or found or "utf-8"
     text = head.decode(encoding, "replace").strip("\ufeff\0")
+    if "\0" in text[:10]:
+        raise UnicodeError("this is not text in UTF-8, UTF-16 or Windows-1252")
     top = [line[:100_000] for line in islice(io.StringIO(text, newline=""), _TITLE_LINES)]
     split = {
         separator: [next(csv.reader([line], **_dialect(separator)), []) for line in top]
@@ -129,14 +134,6 @@ def _from_text(path: Path, recognise: Recognise, options: ReadOptions) -> Sheet:
                 f"({error})."
             ) from error
     return Sheet(header, layout, cells, separator)
-
-
-def _encoding(head: bytes) -> str:
-    known = ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(head, cp_isolation=known, threshold=10).best()
-    if match is None:
-        raise UnicodeError("this is not text in UTF-8, UTF-16 or Windows-1252")
-    return "utf_8_sig" if match.encoding in ("ascii", "utf_8") else match.encoding
 
 
 def _dialect(separator: str) -> dict[str, Any]:
@@ -210,7 +207,9 @@ def _from_workbook(path: Path, recognise: Recognise, options: ReadOptions) -> Sh
         with CalamineWorkbook.from_path(path) as book:
             titles = book.sheet_names
             sheets = {
-                title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+                title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
                 for title in titles
                 if (options.sheet or title).casefold() == title.casefold()
             }
@@ -258,6 +257,7 @@ def _from_frame(frame: pd.DataFrame, recognise: Recognise, options: ReadOptions)
     header = Header([str(name) for name in frame.columns], options)
     layout = recognise(header)
     columns = [frame.iloc[:, place] for place in layout.used()]
+    columns = [each / pd.Timedelta(hours=1) if each.dtype.kind == "m" else each for each in columns]
     typed = [each.astype("string") if each.dtype == object else each for each in columns]
     return _from_columns(header, layout, [pa.array(each) for each in typed])
 

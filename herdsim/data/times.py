@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import numpy as np
 import pandas as pd
 
-from herdsim.data.cells import Cells
+from herdsim.data.cells import SERIAL_ZERO, Cells
 from herdsim.data.clock import HOUR, Clock, as_duration
 from herdsim.data.numbers import parse_numbers
 from herdsim.data.options import HOURS_IN, ReadOptions
@@ -46,7 +46,8 @@ def read_times(cells: Cells, options: ReadOptions, role: str = "time") -> tuple[
     order = np.flatnonzero(known)
     ahead = np.nan_to_num(offset)
     order = order[np.argsort(utc[order], kind="stable")] if ahead[order].any() else order[:1]
-    turns = order[np.diff(ahead[order], prepend=np.inf) != 0]
+    (at,) = np.nonzero(np.diff(ahead[order], prepend=np.inf))
+    turns, before = order[at], order[np.maximum(at - 1, 0)]
     shown = "as the stamps' offsets give it" if ahead[turns].any() else "UTC"
     zoned = bool(zone or not bare.any())
     days = wall[known].astype("M8[D]")
@@ -55,7 +56,7 @@ def read_times(cells: Cells, options: ReadOptions, role: str = "time") -> tuple[
         origin=origin,
         zoned=zoned,
         zone=zone,
-        changes=utc[turns],
+        changes=utc[turns] - (utc[turns] - utc[before]) // 2,
         offsets=ahead[turns],
         local_name=str(zone or (shown if zoned else "as written")),
         one_day=days[0] if (days == days[0]).all() else None,
@@ -93,7 +94,7 @@ def read_written(
         )
     if unit == "excel":  # Serial dates carry rounding errors of some microseconds.
         milliseconds = np.round(np.where(abs(values) < 1e6, values, np.nan) * 86_400_000)
-        return np.datetime64("1899-12-30", "us") + milliseconds.astype("m8[ms]"), offset, None
+        return SERIAL_ZERO + milliseconds.astype("m8[ms]").astype("m8[us]"), offset, None
     per_unit = HOURS_IN[unit or "h"]
     hours = values * per_unit
     if per_unit <= HOURS_IN["s"] and middle * per_unit * 3600 >= 1e8:

@@ -26,7 +26,8 @@ def require_herd(tracks: Tracks, allow_apart: bool = False) -> None:
 
     Two animals overlap if the periods from their first fixes to their last do. They come near if,
     at some time in that overlap, they are no further apart than the longer of their reaches. An
-    animal's reach is its greatest distance from where it was a day earlier, or at its previous fix.
+    animal's reach is a long day's travel: the 90th percentile of its distance from where it was a
+    day earlier, or at its previous fix. Under a day of data, it is scaled up as for a random walk.
 
     Raises:
         InputError: If the animals fall into sets that never overlap, or never come near.
@@ -56,8 +57,11 @@ def require_herd(tracks: Tracks, allow_apart: bool = False) -> None:
 
 def _reach(path: Path) -> float:
     hours, places = path
-    day = abs(places - np.interp(hours - 24, hours, places)).max()
-    return float(max(day, abs(np.diff(places)).max(initial=0)))
+    if len(hours) < 2:
+        return 0.0
+    day = abs(places - np.interp(hours - 24, hours, places))[1:]
+    far = np.quantile(np.maximum(day, abs(np.diff(places))), 0.9)
+    return float(far * max(1, np.sqrt(24 / (hours[-1] - hours[0]))))
 
 
 def _closest(one: Path, other: Path) -> float:

@@ -112,7 +112,7 @@ def read_tracks(
     # Speeds are judged before the window is cut, so that its edges do not change the verdict.
     at = positions.drop_duplicates(rows, every)
     unit, metres = positions.length_unit(rows, degrees)
-    if not degrees and metres is None:
+    if not degrees and (metres is None or options.crs):
         positions.refuse_degrees_as_lengths(rows, every[at])
     jumps = positions.drop_too_fast(rows, at, every[at], degrees, metres, clock.origin is not None)
     rows.select_times(hours, clock)

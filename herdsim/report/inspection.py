@@ -14,7 +14,7 @@ from herdsim.data.tracks import Tracks
 from herdsim.grouping import links
 from herdsim.grouping.links import Parties, runs, usual_interval
 from herdsim.grouping.proposals import Proposal
-from herdsim.report.page import BLUE, GREY, PALETTE, VERMILION, figure_style, render
+from herdsim.report.page import BLUE, GREY, PALETTE, VERMILION, figure_style, number, render
 
 MAX_SHOWN = 60
 _POINTS = 3000  # Of each track on the map.
@@ -44,8 +44,9 @@ def inspection_report(
         tracks=tracks,
         first=tracks.clock.text(tracks.table["hours"].iloc[0]),
         last=tracks.clock.text(tracks.table["hours"].iloc[-1]),
-        animals=animals.head(MAX_SHOWN).map(_cell),
-        groups=groups.map(_cell),
+        animals=_animal_table(animals.head(MAX_SHOWN), tracks.unit),
+        groups=groups,
+        span=span,
         notes=notes,
         dropped=tracks.dropped[tracks.dropped["reason"] != "exact duplicate"].head(20),
         step=span(parties.step) if parties else "",
@@ -60,11 +61,19 @@ def span(hours: float) -> str:
     """A duration in the unit that suits it."""
     units = [(48, 24, "days"), (1, 1, "h"), (1 / 60, 1 / 60, "min"), (0, 1 / 3600, "s")]
     size, name = next((size, name) for least, size, name in units if hours >= least * 0.999)
-    return f"{hours / size:.3g} {name}"
+    return f"{number(hours / size)} {name}"
 
 
-def _cell(value: object) -> object:
-    return f"{value:%Y-%m-%d %H:%M:%S}" if isinstance(value, datetime) else value
+def _animal_table(animals: pd.DataFrame, unit: str) -> pd.DataFrame:
+    table = animals.map(
+        lambda cell: f"{cell:%Y-%m-%d %H:%M}" if isinstance(cell, datetime) else cell
+    )
+    for name in ("median_interval", "longest_gap"):
+        table[name] = [span(hours) if hours > 0 else "" for hours in table[name]]
+    table = table.rename(
+        columns={"top_speed": f"top speed ({unit}/h)", "top_speed_at": "reached at"}
+    )
+    return table.rename(columns=lambda name: name.replace("_", " "))
 
 
 def _short(name: str) -> str:
@@ -75,9 +84,9 @@ def _map(tracks: Tracks, each: dict[str, Path]) -> Figure:
     figure = Figure(figsize=(9, 6))
     axes = figure.subplots()
     lines = []
-    for number, (_, places) in enumerate(each.values()):
+    for row, (_, places) in enumerate(each.values()):
         sample = np.append(places[:: len(places) // _POINTS + 1], places[-1])
-        colour, dash = _COLOURS[number % 7], ["-", "--", ":"][number // 7 % 3]
+        colour, dash = _COLOURS[row % 7], ["-", "--", ":"][row // 7 % 3]
         lines += axes.plot(sample.real, sample.imag, dash, color=colour, lw=0.7, alpha=0.8)
         axes.plot(sample[0].real, sample[0].imag, "o", color=colour, mec="white", zorder=3)
     if len(each) <= 21:

@@ -1,0 +1,72 @@
+import json
+import shlex
+
+import pandas as pd
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from herdsim.cli.options import reads
+from herdsim.data.options import ReadOptions, Selection
+from herdsim.data.tracks import read_tracks
+from herdsim.herd import simulate_herd
+from herdsim.workflows.inspect import inspect_tracks, write_inspection
+
+IDS = ["<b>Åsa</b>", "$\\bad{$", "=1+1", "a,b", "it's $(me)"]
+
+
+@pytest.fixture
+def export(tmp_path):
+    herd = simulate_herd(seed=1, ids=IDS, lambda12=0).tracks
+    frame = pd.DataFrame(
+        {
+            "goat": herd["id"],
+            "time": pd.Timestamp("2021-07-14") + pd.to_timedelta(herd["time"], "h"),
+            "lon": 15 + herd["x"] / 1e4,
+            "lat": -22 + herd["y"] / 1e4,
+            "site": "north ridge",
+        }
+    )
+    frame.loc[7, "lon"] = None
+    frame.to_csv(path := tmp_path / "my goats.csv", index=False)
+    return path
+
+
+def test_the_command_writes_what_a_fit_would_see(command, export, tmp_path):
+    done = command("inspect", export, "--column", "id=goat", "--timezone", "+02:00")
+    assert "1 empty position" in done.stdout
+    assert "herdsim fit " in done.stdout
+    out = tmp_path / "herdsim-inspect"
+    again = read_tracks(out)
+    first = read_tracks(export, options=ReadOptions(columns={"id": "goat"}, timezone="+02:00"))
+    pd.testing.assert_frame_equal(again.to_frame(), first.to_frame(), atol=1e-3)
+    assert "2021-07-13T22:00:00Z" in (out / "tracks.csv").read_text(encoding="utf-8")
+    assert pd.read_csv(out / "dropped.csv")["line"].tolist() == [9]
+    assert len(json.loads((out / "tracks.geojson").read_text())["features"]) == 5
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "<b>Åsa" not in page
+    assert "&lt;b&gt;Åsa" in page
+    assert "--force" in command("inspect", export, status=2).stderr
+
+
+def test_a_pasted_command_reads_the_proposed_group(export):
+    given = Selection(where={"site": "north ridge"}, start="2021-07-14 07:30")
+    found = inspect_tracks(export, given, ReadOptions(columns={"id": "goat"}, timezone="+02:00"))
+    app, seen = typer.Typer(), []
+
+    @app.command()
+    @reads("tracks")
+    def fit(files: list[str], out: str = "", *, selection: Selection, options: ReadOptions):
+        seen.append(read_tracks(files, selection, options))
+
+    result = CliRunner().invoke(app, shlex.split(found.groups["command"][0])[2:])
+    assert result.exit_code == 0, result.output
+    assert seen[0].ids == sorted(IDS)
+    assert len(seen[0].table) == found.groups["fixes"][0] > 200
+
+
+@pytest.mark.parametrize("rows", ["a,0,0,0", "a,0,0,0\nb,0,0,0", "a,0,0,0\na,1,0,0\nb,5,1,1"])
+def test_tiny_files_get_a_report(tmp_path, rows):
+    (path := tmp_path / "tiny.csv").write_text("id,time,x,y\n" + rows)
+    assert write_inspection(path, tmp_path / "out").groups.empty
+    assert "Who was tracked when" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
