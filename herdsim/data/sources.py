@@ -1,7 +1,6 @@
 """Files, workbooks and DataFrames, each opened as a header and columns of text."""
 
 import csv
-import io
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,11 +10,11 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from bs4.dammit import UnicodeDammit
 
 from herdsim.data.header import Header, Layout, MissingColumnError, Recognise, listing
 from herdsim.data.options import ReadOptions
@@ -27,6 +26,8 @@ MAX_BYTES = 4_000_000_000
 MAX_WORKBOOK_BYTES = 100_000_000
 MAX_ROWS = 20_000_000
 _TITLE_LINES = 100
+_HEAD_BYTES = 1 << 22
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _TABLES = {".csv", ".tsv", ".txt", ".dat", ".parquet", *_WORKBOOKS}
 _TEXT = {pa.large_string(): pd.StringDtype("pyarrow", na_value=np.nan)}
@@ -103,19 +104,16 @@ def _is_table(path: Path) -> bool:
 def _from_text(path: Path, recognise: Recognise, options: ReadOptions) -> Sheet:
     if not path.is_file():
         raise InputError("this is a pipe or a device. Save the data as a file.")
-    if path.stat().st_size <= 3:  # No more than a byte-order mark.
-        raise InputError("there is nothing in it.")
     with path.open("rb") as file:
-        head = file.read(1 << 22) + file.readline(1 << 16)
+        head = file.read(_HEAD_BYTES)
         if path.stat().st_size > 4 * MAX_ROWS:  # Counting is far quicker than reading.
             check_rows(sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 22), b"")))
-    head += b"\0" * (len(head) % 2)  # A UTF-16 line ends one byte after its line feed.
-    found = UnicodeDammit(head, user_encodings=["utf-8", "cp1252"]).original_encoding
-    encoding = options.encoding or found or "utf-8"
-    text = head.decode(encoding, "replace").strip("\ufeff\0")
-    if "\0" in text[:10]:
-        raise UnicodeError("this is not text in UTF-8, UTF-16 or Windows-1252")
-    top = [line[:100_000] for line in islice(io.StringIO(text, newline=""), _TITLE_LINES)]
+    encoding = (
+        options.encoding
+        or chardet.detect(head, max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    )
+    with path.open(encoding=encoding, newline="") as lines:
+        top = [line[:100_000] for line in islice(lines, _TITLE_LINES)]
     split = {
         separator: [next(csv.reader([line], **_dialect(separator)), []) for line in top]
         for separator in ",;\t| "
