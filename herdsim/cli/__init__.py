@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from herdsim import __version__
-from herdsim.cli import events, inspect, nulls, simulate
+from herdsim.cli import events, explore, inspect, nulls, simulate
 from herdsim.errors import InputError
 
 app = typer.Typer(
@@ -34,6 +34,7 @@ app.command()(simulate.examples)
 app.command()(inspect.inspect)
 app.command()(events.events)
 app.command()(nulls.nulls)
+app.command()(explore.explore)
 
 
 def main() -> None:

@@ -1,0 +1,56 @@
+"""An analysis in a process of its own, so that the page stays live and can cancel it."""
+
+import multiprocessing
+import signal
+from multiprocessing.connection import Connection
+from typing import Any
+
+from herdsim.errors import InputError
+from herdsim.explorer.drawing import draw
+
+
+class Analysis:
+    """Runs `analysis.analyse` with the given arguments.
+
+    Attributes:
+        running: Whether more is to come.
+    """
+
+    def __init__(self, *arguments: Any) -> None:
+        # A fork would copy locks that the server's other threads hold.
+        context = multiprocessing.get_context("spawn")
+        self._news, sender = context.Pipe(duplex=False)
+        self._process = context.Process(target=_work, args=(sender, arguments), daemon=True)
+        self._process.start()
+        sender.close()
+        self.running = True
+        message = "The first analysis after an install compiles for about a minute."
+        self._html = draw("analysis.html", "working", stage="starting", done=0, message=message)
+
+    def html(self) -> str:
+        """The latest word on its progress or, in the end, the answer."""
+        try:
+            while self.running and self._news.poll():
+                self.running, self._html = self._news.recv()
+        except (EOFError, BrokenPipeError):
+            message = "The analysis stopped unexpectedly. The terminal may say why."
+            self.running, self._html = False, draw("analysis.html", "failed", message=message)
+        return self._html
+
+    def cancel(self) -> None:
+        """End the process, if it has not ended."""
+        self.running = False
+        self._process.kill()
+        self._process.join()
+        self._news.close()
+
+
+def _work(news: Connection, arguments: tuple) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # At Ctrl+C the server ends this process.
+    from herdsim.explorer.analysis import analyse  # The server itself never loads numba.
+
+    try:
+        answer = analyse(*arguments, report=lambda html: news.send((True, html)))  # type: ignore[misc]
+    except InputError as error:
+        answer = draw("analysis.html", "failed", message=str(error))
+    news.send((False, answer))

@@ -1,0 +1,65 @@
+"""What the views share: their templates, and SVG paths. Points are complex numbers, x + iy."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import jinja2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from herdsim.report.page import number
+
+SIZE = 1000  # The side of every picture, in its own coordinates.
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("herdsim.explorer"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters["number"] = number
+
+
+def draw(template: str, macro: str, /, **values: Any) -> str:
+    """Call a macro of one of the templates. All values are escaped."""
+    return str(getattr(_TEMPLATES.get_template(template).module, macro)(**values))
+
+
+def lines(runs: Iterable[ArrayLike]) -> str:
+    """A path through each run of points. NaNs are left out."""
+    parts = []
+    for run in runs:
+        points = np.asarray(run, complex)
+        numbers = points[np.isfinite(points)].view(float).round().astype(int).tolist()
+        if numbers:
+            parts.append("M" + " ".join(map(str, numbers)))
+    return "".join(parts)
+
+
+def marks(points: ArrayLike, shape: str = "h0") -> str:
+    """A path that draws a shape from each point. The default is a dot, if line caps are round."""
+    each = np.asarray(points, complex)
+    return "".join(f"M{z.real:.0f} {z.imag:.0f}{shape}" for z in each[np.isfinite(each)].tolist())
+
+
+def plotted(x: ArrayLike, y: ArrayLike, start: float, end: float, top: float) -> np.ndarray:
+    """Points of a plot whose axes run from `start` to `end`, and from 0 to `top`."""
+    return SIZE * ((np.asarray(x) - start) / (end - start) + 1j * (1 - np.asarray(y) / top))
+
+
+def round_up(value: float) -> float:
+    """The least of ... 1, 2, 5, 10 ... that is not below a value; 1 if it is not positive."""
+    if not value > 0:
+        return 1.0
+    power = 10.0 ** math.floor(math.log10(value))
+    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= value * (1 - 1e-12))
+
+
+def span_text(hours: float) -> str:
+    """A span of time in the unit that suits it."""
+    if hours >= 1:
+        return f"{number(hours)} h"
+    return f"{number(60 * hours)} min" if hours >= 1 / 60 else f"{number(3600 * hours)} s"
