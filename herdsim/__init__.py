@@ -22,6 +22,7 @@ _PUBLIC = {
     "read_events": "data.events",
     "read_readings": "data.readings",
     "read_tracks": "data.tracks",
+    "load_fit": "fits.folder",
     "load_scenario": "scenarios",
     "recruitment_rule": "colony",
     "simulate": "workflows.simulate",
