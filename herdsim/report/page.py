@@ -8,9 +8,15 @@ from typing import Any
 
 import jinja2
 import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+from numpy.typing import ArrayLike
 
 from herdsim import __version__
+from herdsim.data.clock import Clock
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -20,7 +26,7 @@ FOLLOWING, INDEPENDENT, LEADER = BLUE, ORANGE, BLACK
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # An id such as $a$ stays text.
-    "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "figure.constrained_layout.use": True,
@@ -56,7 +62,35 @@ def number(value: float, digits: int = 3) -> str:
     return f"{rounded:,.0f}" if 10 ** (digits - 1) <= abs(rounded) < 1e9 else f"{value:.{digits}g}"
 
 
-_TEMPLATES.filters.update(embed=embed, number=number)
+def span(hours: float) -> str:
+    """A duration in the unit that suits it."""
+    units = [(48, 24, "days"), (1, 1, "h"), (1 / 60, 1 / 60, "min"), (0, 1 / 3600, "s")]
+    size, name = next((size, name) for least, size, name in units if hours >= least * 0.999)
+    return f"{number(hours / size)} {name}"
+
+
+def short(name: str) -> str:
+    """An id, cut to fit a figure."""
+    return name if len(name) <= 24 else name[:23] + "…"
+
+
+def on_axis(clock: Clock, hours: ArrayLike) -> np.ndarray:
+    """Where hours lie on a `time_axis`."""
+    hours = np.asarray(hours, float)
+    return hours if clock.origin is None else date2num(clock.origin) + hours / 24
+
+
+def time_axis(axes: Axes, clock: Clock) -> None:
+    """Mark the x axis with hours or dates, as the input had them."""
+    if clock.origin is None:
+        axes.set_xlabel("time (h)")
+        return
+    locator = AutoDateLocator()
+    axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+    axes.set_xlabel("time (UTC)" if clock.zoned else "time")
+
+
+_TEMPLATES.filters.update(embed=embed, number=number, span=span)
 
 
 def render(template: str, /, **values: Any) -> str:
