@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import csv
 
-from herdsim.data.csv_stream import append_csv
+from herdsim.data.spreadsheet import append_csv
 from herdsim.errors import InputError
 from herdsim.herd import HerdScenario
 from herdsim.scenarios import built_in_scenarios, load_scenario
@@ -40,6 +40,24 @@ def test_streamed_numbers_come_back_unchanged(numbers, cut):
     back = read(file)["x"]
     assert back.tolist() == numbers
     assert back.empty or back.dtype == float
+
+
+def test_every_kind_of_column_is_written_as_pandas_writes_it():
+    table = pd.DataFrame(
+        {
+            "whole": [1, -2, 2**60],
+            "gappy": pd.array([1, None, 3], "Int64"),
+            "real": [0.1, float("nan"), float("-inf")],
+            "truth": [True, False, True],
+            "mixed": [1, True, None],
+            "kind": pd.Categorical(["a,b", None, 'c"']),
+            "none": [None] * 3,
+        }
+    )
+    for part in table, table[["none"]], table[:0]:
+        file = io.BytesIO()
+        append_csv(part, file)
+        assert file.getvalue().decode() == part.to_csv(index=False, lineterminator="\n")
 
 
 def test_odd_ids_stay_text(tmp_path):
