@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from herdsim.colony import ColonyScenario, simulate_colony
+from herdsim.colony.measures import score_events
 from herdsim.nullmodels.events import Thresholds, infer_events
-from herdsim.workflows.colony import score_events
 
 STUDIES: dict[str, dict[str, Any]] = {
     "no missed reads": {},

@@ -127,14 +127,15 @@ class Scheduler:
     def _forget_candidates(self) -> None:
         """Waiting times have no memory, so drawing afresh under new bounds is exact."""
         self._upcoming: list[_Candidate] = []
-        self._table: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+        self._table: tuple[list[Behaviour], np.ndarray, np.ndarray] | None = None
         self._block = _FIRST_BLOCK
 
     def _draw_candidates(self) -> list[_Candidate]:
         """The next candidates, last first. Blocks grow for as long as the bounds hold."""
         if self._table is None:
             bounds = np.array(list(self._bounds.values()), dtype=float)
-            self._table = np.fromiter(self._bounds, dtype=object), bounds, bounds.cumsum()
+            # A list, as the garbage collector cannot see a cycle through an array of objects.
+            self._table = list(self._bounds), bounds, bounds.cumsum()
         behaviours, bounds, edges = self._table
         if not (edges.size and edges[-1]):
             self._upcoming = [(math.inf, _NOTHING, 0.0, 0.0)]
@@ -144,8 +145,9 @@ class Scheduler:
         # A draw in (0, total] can fall neither past the end nor on a bound of zero.
         chosen = edges.searchsorted((1 - self._rng.random(size)) * edges[-1])
         levels = self._rng.random(size) * bounds[chosen]
-        columns = (times, behaviours[chosen], bounds[chosen], levels)
-        self._upcoming = list(zip(*(column[::-1].tolist() for column in columns), strict=True))
+        whose = [behaviours[index] for index in chosen.tolist()]
+        columns = (times.tolist(), whose, bounds[chosen].tolist(), levels.tolist())
+        self._upcoming = list(zip(*columns, strict=True))[::-1]
         return self._upcoming
 
 

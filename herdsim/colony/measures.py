@@ -8,6 +8,7 @@ import pandas as pd
 from herdsim.colony.records import NOON, ColonyRun
 
 SOURCES = ("alone", "led", "swarming")
+_EVENT = ["Leader_ID", "Follower_ID", "ID"]
 
 
 def knowledge_curve(run: ColonyRun, days: int = 28) -> pd.DataFrame:
@@ -55,6 +56,23 @@ def measure_colony(run: ColonyRun) -> dict[str, float]:
         "group_size": float(run.roosts["bats"].median()),
         "boxes_occupied": len(waits),
         "days_to_occupation": float(waits.median()),
+    }
+
+
+def score_events(events: pd.DataFrame, run: ColonyRun) -> dict[str, float]:
+    """Compare inferred events with all the true ones, those at boxes with no reader included.
+
+    An event is right if its leader, its follower and its box all are.
+
+    Returns:
+        `precision`, the share of the inferred events that are right, and `recall`, the share of
+        the true events that were found. Each is NaN if there are no such events.
+    """
+    inferred, true = (set(map(tuple, t[_EVENT].to_numpy())) for t in (events, run.true_events))
+    right = len(inferred & true)
+    return {
+        "precision": right / len(inferred) if inferred else math.nan,
+        "recall": right / len(true) if true else math.nan,
     }
 
 

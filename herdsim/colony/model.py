@@ -15,6 +15,7 @@ from herdsim.colony.rules import pair_weights
 from herdsim.colony.scenario import ColonyScenario
 from herdsim.colony.wood import grow_trees, hang_boxes, names, random_point
 from herdsim.errors import InputError
+from herdsim.mesa_model import Model
 from herdsim.scheduler import Scheduler
 
 # The keys that shape the wood, the bats and the calendar. All others can change during a run.
@@ -24,7 +25,7 @@ FIXED_KEYS = frozenset(
 )
 
 
-class ColonyModel(mesa.Model):
+class ColonyModel(Model):
     """Bats that find boxes, lead one another to them, and roost in groups.
 
     Args:
@@ -209,7 +210,4 @@ def simulate_colony(scenario: ColonyScenario | None = None, *, seed: int) -> Col
         scenario: The settings. By default, the built-in scenario `colony`.
         seed: The same seed gives the same tables.
     """
-    model = ColonyModel(scenario, rng=seed)
-    run = model.run()
-    model.__dict__.clear()  # Mesa 3.3 never lets go of a model, and studies run thousands.
-    return run
+    return ColonyModel(scenario, rng=seed).run()

@@ -1,13 +1,8 @@
-"""A simulated colony's output folder, and a check of event inference against its truth."""
+"""A simulated colony's output folder."""
 
-import math
-
-import pandas as pd
-
-from herdsim.colony import ColonyRun, ColonyScenario, simulate_colony
+from herdsim.colony import ColonyScenario, simulate_colony
 from herdsim.data.output import OutputFolder
 
-_EVENT = ["Leader_ID", "Follower_ID", "ID"]
 _DATES = {"date", "installed", "first_occupied"}
 
 
@@ -23,20 +18,3 @@ def write_colony(scenario: ColonyScenario, folder: OutputFolder, *, seed: int) -
         folder.write_csv(name, table.assign(**dates))
     folder.write_text("report.html", page)
     return {name: len(table) for name, table in files.items()}
-
-
-def score_events(events: pd.DataFrame, run: ColonyRun) -> dict[str, float]:
-    """Compare inferred events with all the true ones, those at boxes with no reader included.
-
-    An event is right if its leader, its follower and its box all are.
-
-    Returns:
-        `precision`, the share of the inferred events that are right, and `recall`, the share of
-        the true events that were found. Each is NaN if there are no such events.
-    """
-    inferred, true = (set(map(tuple, t[_EVENT].to_numpy())) for t in (events, run.true_events))
-    right = len(inferred & true)
-    return {
-        "precision": right / len(inferred) if inferred else math.nan,
-        "recall": right / len(true) if true else math.nan,
-    }

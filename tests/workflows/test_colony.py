@@ -5,8 +5,8 @@ import pytest
 
 from analysis.colony_realism import SCENARIOS, medians, misses
 from herdsim.colony import ColonyScenario, measure_colony, simulate_colony
+from herdsim.colony.measures import score_events
 from herdsim.nullmodels.events import infer_events
-from herdsim.workflows.colony import score_events
 from herdsim.workflows.simulate import write_simulation
 
 
