@@ -40,6 +40,12 @@ def test_overrides_as_people_type_them():
     assert herd.effects == {"lambda12_day_cos": -0.1}
 
 
+def test_the_model_is_named_in_any_letter_case(tmp_path):
+    (tmp_path / "mine.toml").write_text('model = "HERD"')
+    assert load_scenario(tmp_path / "mine.toml").model == "herd"
+    assert load_scenario(tmp_path / "mine.toml", ["model=Colony"]).model == "colony"
+
+
 def test_a_dotted_key_keeps_the_rest_of_its_table():
     herd = load_scenario("varying-rates").with_values({"animals.M3.alpha": 2})
     assert (herd.animals["M3"].alpha, herd.animals["M3"].sigma) == (2, 1.4)

@@ -74,7 +74,7 @@ class TimeFactor:
         ]
         self.varies = bool(self._cos or self._sin or self._steps)
         peaks = (max(effect * value for value in step.values) for effect, step in self._steps)
-        self.bound = _exp(math.hypot(self._cos, self._sin) + sum(peaks))
+        self.bound = rate_factor(math.hypot(self._cos, self._sin) + sum(peaks))
 
     def at(self, time: float) -> float:
         """The factor at a time."""
@@ -85,7 +85,9 @@ class TimeFactor:
 
 def animal_factor(rate: str, effects: Mapping[str, float], values: Mapping[str, float]) -> float:
     """What an animal's own covariates multiply one rate by."""
-    return _exp(sum(effects.get(f"{rate}_{name}", 0.0) * value for name, value in values.items()))
+    return rate_factor(
+        sum(effects.get(f"{rate}_{name}", 0.0) * value for name, value in values.items())
+    )
 
 
 def stationary_share(rate_in: float, rate_out: float) -> float:
@@ -93,7 +95,8 @@ def stationary_share(rate_in: float, rate_out: float) -> float:
     return rate_in / (rate_in + rate_out) if rate_in else 0.0
 
 
-def _exp(exponent: float) -> float:
+def rate_factor(exponent: float) -> float:
+    """The exponential of a sum of effects, which is refused if it could overflow."""
     if not exponent <= _LARGEST_EXPONENT:
         raise InputError(
             f"The effects would multiply a rate by exp({exponent:.3g}). Lower them, or centre and "

@@ -27,7 +27,7 @@ def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[
     for key, value in changes.items():
         head, dot, rest = key.partition(".")
         if dot:
-            table = changed.get(head, {})
+            table = {} if changed.get(head) is None else changed[head]
             if not isinstance(table, Mapping):
                 raise InputError(f"Cannot set {key}: {head} is a single value, not a table.")
             value = with_changes(table, {rest: value})

@@ -38,20 +38,16 @@ class Collars:
         self._animals: list[Leader | Follower] = [model.leader, *followers]
         self._timetable = 0
 
-        own_times = {
-            name: animal.fix_times
-            for name, animal in settings.animals.items()
-            if animal.fix_times is not None
-        }
+        own_times = settings.timetables
         scheduled = set(settings.follower_ids[: settings.collared]) - set(own_times)
-        if settings.leader_collared:
+        if settings.leader_collared and model.leader.name not in own_times:
             scheduled.add(model.leader.name)
         self._on_schedule = [animal.name in scheduled for animal in self._animals]
         self._phases = self._rng.random(len(self._animals))
         self._with_fixes = scheduled | {name for name, times in own_times.items() if times}
-        for follower in followers:
-            for time in own_times.get(follower.name, ()):
-                model.scheduler.at(time, partial(self._attempt_fix, follower))
+        for animal in self._animals:
+            for time in own_times.get(animal.name, ()):
+                model.scheduler.at(time, partial(self._attempt_fix, animal))
         self.restart(0.0)
 
     def watches(self, follower: Follower) -> bool:

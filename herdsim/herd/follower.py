@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import mesa
 
-from herdsim.dynamics.rates import stationary_share
+from herdsim.dynamics.rates import TimeFactor, stationary_share
+from herdsim.herd.landscape import PlaceFactor
 from herdsim.herd.scenario import FollowerParameters
 
 if TYPE_CHECKING:
@@ -50,19 +51,20 @@ class Follower(mesa.Agent):
 
     def leave_rate(self, time: float) -> float:
         """The rate at which it stops following, per hour."""
-        rate, factor = self._parameters.lambda12, self.model.leave_factor
-        return rate * factor.at(time) if factor.varies else rate
+        model = self.model
+        return self._varied(self._parameters.lambda12, model.leave_factor, model.leave_place, time)
 
     def rejoin_rate(self, time: float) -> float:
         """The rate at which it starts to follow again, per hour."""
-        rate, factor = self._parameters.lambda21, self.model.rejoin_factor
-        return rate * factor.at(time) if factor.varies else rate
+        model, rate = self.model, self._parameters.lambda21
+        return self._varied(rate, model.rejoin_factor, model.rejoin_place, time)
 
     def rate_bound(self) -> float:
         """A number that neither rate exceeds under the current parameters."""
+        model, own = self.model, self._parameters
         return max(
-            self._parameters.lambda12 * self.model.leave_factor.bound,
-            self._parameters.lambda21 * self.model.rejoin_factor.bound,
+            own.lambda12 * model.leave_factor.bound * model.leave_place.bound,
+            own.lambda21 * model.rejoin_factor.bound * model.rejoin_place.bound,
         )
 
     @property
@@ -134,6 +136,15 @@ class Follower(mesa.Agent):
         self.present = False
         self.model.waiting.pop(self, None)
         super().remove()
+
+    def _varied(
+        self, rate: float, by_time: TimeFactor, by_place: PlaceFactor, time: float
+    ) -> float:
+        if by_time.varies:
+            rate *= by_time.at(time)
+        if by_place.varies:
+            rate *= by_place.at(self.position, self.model.leader.position)
+        return rate
 
     def _switch_rate(self, time: float) -> float:
         if self.state == FOLLOWING:

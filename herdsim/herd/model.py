@@ -8,6 +8,7 @@ import mesa
 import numpy as np
 from mesa.agent import AgentSet
 
+from herdsim.data.raster import Raster
 from herdsim.dynamics.clock import MovementClock
 from herdsim.errors import InputError
 from herdsim.herd.collars import Collars
@@ -17,22 +18,24 @@ from herdsim.herd.noise import planar_noise
 from herdsim.herd.recorder import HerdRun, Recorder
 from herdsim.herd.rest import Rest
 from herdsim.herd.scenario import HerdScenario
+from herdsim.mesa_model import Model
 from herdsim.scheduler import Scheduler
 
 MAX_ROWS_IN_MEMORY = 20_000_000
 
 _FIXED_AT_START = (
-    *("followers", "ids", "collared", "leader_collared"),
+    *("followers", "ids", "collared", "leader_collared", "leader_fix_times", "habitat"),
     *("start", "start_sd", "leader_x", "leader_y", "leader_sd"),
 )
 
 
-class HerdModel(mesa.Model):
+class HerdModel(Model):
     """A leader, its followers and their collars.
 
     Args:
         settings: The scenario; by default the built-in `herd`.
         rng: The seed. Switching, motion and collars each get their own stream from it.
+        raster: The map of the scenario's habitat, if it has been loaded already.
         **changes: Scenario keys to override, as `mesa.batch_run` passes them.
 
     Attributes:
@@ -40,6 +43,7 @@ class HerdModel(mesa.Model):
         settings: The current scenario.
         scheduler: Runs the switches, the fixes and any behaviour that you add.
         leader: The `Leader`.
+        raster: The habitat's map, if there is one.
         rest: `rest.resting` says whether the herd is resting.
         noise: Returns a standard normal x + iy from the stream for motion.
         waiting: The followers that will enter at their first fix, and where.
@@ -49,10 +53,16 @@ class HerdModel(mesa.Model):
     follower_class: type[Follower] = Follower
 
     def __init__(
-        self, settings: HerdScenario | None = None, *, rng: int | None = None, **changes: Any
+        self,
+        settings: HerdScenario | None = None,
+        *,
+        rng: int | None = None,
+        raster: Raster | None = None,
+        **changes: Any,
     ) -> None:
         super().__init__(rng=None if rng is None else int(rng))
         self.settings = settings = (settings or HerdScenario()).with_values(changes)
+        self.raster = settings.checked_raster(raster)
         self.switching_rng, motion_rng, collar_rng = self.rng.spawn(3)
         self.noise = planar_noise(motion_rng)
         self.scheduler = Scheduler(self.switching_rng)
@@ -128,12 +138,16 @@ class HerdModel(mesa.Model):
     def chunks(self, rows: int = 200_000) -> Iterator[HerdRun]:
         """The run in stretches of about `rows` rows. End to end they equal `run()` exactly."""
         while True:
-            end = self.settings.duration
-            span = end * rows / self._implied_rows()
-            self._advance_to(max(self.clock, min(self.clock + span, end)))
+            self.advance_by_rows(rows)
             yield self.drain()
             if not self.running:
                 return
+
+    def advance_by_rows(self, rows: int) -> None:
+        """Advance until about this many rows are recorded, but not past the end."""
+        end = self.settings.duration
+        span = end * rows / self._implied_rows()
+        self._advance_to(max(self.clock, min(self.clock + span, end)))
 
     def set_parameters(self, **changes: Any) -> None:
         """Change scenario keys from this instant on. No animal jumps, and the bounds follow.
@@ -147,6 +161,7 @@ class HerdModel(mesa.Model):
             fixed.append("an animal's x, y or fix_times")
         if fixed:
             raise InputError(f"Cannot change {', '.join(fixed)} during a run. Make a new model.")
+        new.check_events(self.raster)
         self._retune(new)
         if new.fix_interval != old.fix_interval:
             self._collars.restart(self.clock + new.fix_interval)
@@ -159,6 +174,8 @@ class HerdModel(mesa.Model):
         self.settings = settings
         self.leave_factor = settings.time_factor("lambda12")
         self.rejoin_factor = settings.time_factor("lambda21")
+        self.leave_place = settings.place_factor("lambda12", self.raster)
+        self.rejoin_place = settings.place_factor("lambda21", self.raster)
         self.rest.retune()
         self.leader.retune()
         parameters = dict(zip(settings.follower_ids, settings.follower_parameters(), strict=True))
@@ -183,7 +200,7 @@ class HerdModel(mesa.Model):
         self.running = time < self.settings.duration
 
     def _implied_rows(self) -> float:
-        return self.settings.implied_positions() + self.settings.implied_events()
+        return self.settings.implied_positions() + self.settings.implied_events(self.raster)
 
 
 def _starts_and_timetables(settings: HerdScenario) -> dict[str, tuple]:
@@ -201,7 +218,4 @@ def simulate_herd(
         seed: The same seed gives the same tables.
         **changes: Scenario keys to override, such as `followers=20`.
     """
-    model = HerdModel(scenario, rng=seed, **changes)
-    run = model.run()
-    model.__dict__.clear()  # Mesa 3.3 never lets go of a model, and studies run thousands.
-    return run
+    return HerdModel(scenario, rng=seed, **changes).run()

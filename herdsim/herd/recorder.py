@@ -8,6 +8,8 @@ import pandas as pd
 
 from herdsim.herd.scenario import HerdScenario
 
+Columns = dict[str, np.ndarray]
+
 
 @dataclass(frozen=True)
 class HerdRun:
@@ -70,21 +72,26 @@ class Recorder:
 
     def drain(self, scenario: HerdScenario) -> HerdRun:
         """Hand over the rows as tables, and forget them."""
+        tables = self.drain_columns()
+        return HerdRun(scenario, **{stem: pd.DataFrame(tables[stem]) for stem in tables})
+
+    def drain_columns(self) -> dict[str, Columns]:
+        """`drain` as plain arrays. For a small run, DataFrames cost more than the simulation."""
         truth = _drain(self.truth, "id", "time", "position", "state")
         if self.truth_may_repeat:
-            truth = truth.drop_duplicates(["id", "time"], ignore_index=True)
+            first = ~pd.DataFrame({name: truth[name] for name in ("id", "time")}).duplicated()
+            truth = {name: column[first.to_numpy()] for name, column in truth.items()}
             self.truth_may_repeat = False
-        return HerdRun(
-            scenario,
-            tracks=_drain(self.tracks, "id", "time", "position"),
-            truth=truth,
-            switches=_drain(self.switches, "id", "time", "state"),
-            rest=_drain(self.rest, "time", "state"),
-        )
+        return {
+            "tracks": _drain(self.tracks, "id", "time", "position"),
+            "truth": truth,
+            "switches": _drain(self.switches, "id", "time", "state"),
+            "rest": _drain(self.rest, "time", "state"),
+        }
 
 
-def _drain(cells: list[Any], *names: str) -> pd.DataFrame:
-    columns: dict[str, Any] = {}
+def _drain(cells: list[Any], *names: str) -> Columns:
+    columns: Columns = {}
     for index, name in enumerate(names):
         values = cells[index :: len(names)]
         if name == "position":
@@ -93,4 +100,4 @@ def _drain(cells: list[Any], *names: str) -> pd.DataFrame:
         else:
             columns[name] = np.fromiter(values, float if name == "time" else object, len(values))
     cells.clear()
-    return pd.DataFrame(columns)
+    return columns

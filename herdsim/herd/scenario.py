@@ -8,8 +8,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from herdsim.data.raster import Raster
 from herdsim.dynamics.rates import DAY_COVARIATES, RATES, StepFunction, TimeFactor, animal_factor
 from herdsim.dynamics.settings import Settings, suggest
+from herdsim.errors import InputError
+from herdsim.herd.landscape import DISTANCE, VALUE, HabitatMap, PlaceFactor
 
 LEADER_ID = "leader"
 
@@ -50,8 +53,6 @@ class Animal(Settings):
     def _check(self) -> Self:
         if (self.x is None) != (self.y is None):
             raise ValueError("Give both x and y, or neither.")
-        if any(later <= earlier for earlier, later in pairwise(self.fix_times or ())):
-            raise ValueError("fix_times must increase.")
         return self
 
 
@@ -77,6 +78,8 @@ class HerdScenario(Settings):
     effects: dict[str, Coordinate] = Field(default_factory=dict)
     animal_covariates: dict[str, tuple[Coordinate, ...]] = Field(default_factory=dict)
     time_covariates: dict[str, StepFunction] = Field(default_factory=dict)
+    habitat: HabitatMap | None = None
+    distance_cap: Positive | None = None
 
     rest_start: NonNegative = 0.0
     rest_end: NonNegative = 0.5
@@ -94,6 +97,7 @@ class HerdScenario(Settings):
     miss_chance: Annotated[float, Field(ge=0, lt=1)] = 0.0
     collared: Annotated[int, Field(ge=0)] | None = None
     leader_collared: bool = False
+    leader_fix_times: tuple[NonNegative, ...] | None = None
     location_error: NonNegative = 0.0
 
     animals: dict[str, Animal] = Field(default_factory=dict)
@@ -110,6 +114,13 @@ class HerdScenario(Settings):
             self.home_x if self.leader_x is None else self.leader_x,
             self.home_y if self.leader_y is None else self.leader_y,
         )
+
+    @property
+    def timetables(self) -> dict[str, tuple[float, ...]]:
+        """The fix times of each animal that has its own, the leader included."""
+        given = {name: animal.fix_times for name, animal in self.animals.items()}
+        given[LEADER_ID] = self.leader_fix_times
+        return {name: times for name, times in given.items() if times is not None}
 
     def follower_parameters(self) -> list[FollowerParameters]:
         """Each follower's parameters, in the order of the ids."""
@@ -131,21 +142,48 @@ class HerdScenario(Settings):
         """How "lambda12" or "lambda21" changes with time."""
         return TimeFactor(rate, self.effects, self.time_covariates, self.start_hour)
 
+    def checked_raster(self, loaded: Raster | None = None) -> Raster | None:
+        """The habitat's map, if there is one, which is read unless it is given.
+
+        Raises:
+            InputError: If it cannot be read, or does not suit this scenario.
+        """
+        if self.habitat is None:
+            return None
+        raster = loaded or self.habitat.load()
+        self.habitat.check(raster, self.start_centre)
+        self.check_events(raster)
+        return raster
+
+    def place_factor(self, rate: str, raster: Raster | None) -> PlaceFactor:
+        """How "lambda12" or "lambda21" changes with the place, given the habitat's map."""
+        return PlaceFactor(rate, self.effects, self.habitat, self.distance_cap, raster)
+
     def implied_positions(self) -> float:
         """About how many true positions a run records. The fixes are among them."""
         on_schedule = (self.followers + 1) * math.ceil(self.duration / self.fix_interval)
-        listed = sum(len(animal.fix_times or ()) for animal in self.animals.values())
+        listed = sum(map(len, self.timetables.values()))
         regular = self.synchronised and not self.fix_jitter
         return on_schedule * (1 if regular else 3) + 2 * listed
 
-    def implied_events(self) -> float:
+    def implied_events(self, raster: Raster | None = None) -> float:
         """The expected number of candidate switches, which the real ones cannot outnumber."""
-        leave, rejoin = (self.time_factor(rate).bound for rate in RATES)
+        leave, rejoin = (
+            self.time_factor(rate).bound * self.place_factor(rate, raster).bound for rate in RATES
+        )
         rest = max(self.rest_start, self.rest_end) if self.rest_start else 0.0
         switching = sum(
             max(own.lambda12 * leave, own.lambda21 * rejoin) for own in self.follower_parameters()
         )
         return (rest + switching) * self.duration
+
+    def check_events(self, raster: Raster | None = None) -> None:
+        """Refuse a run with too many switches. The values of a habitat's map may add to them."""
+        if (events := self.implied_events(raster)) > MAX_EVENTS:
+            raise InputError(
+                f"This scenario implies {events:.3g} candidate switches, and the limit is "
+                f"{MAX_EVENTS:,}. Lower followers, duration, the rates or their effects."
+            )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -181,15 +219,19 @@ class HerdScenario(Settings):
             raise ValueError("fix_jitter cannot be longer than fix_interval.")
         if (self.collared or 0) > self.followers:
             raise ValueError(f"collared is {self.collared}, but followers is {self.followers}.")
-        for name, animal in self.animals.items():
-            if animal.fix_times and animal.fix_times[-1] > self.duration:
+        for name, times in self.timetables.items():
+            key = "leader_fix_times" if name == LEADER_ID else f"animals.{name}.fix_times"
+            if any(later <= earlier for earlier, later in pairwise(times)):
+                raise ValueError(f"{key} must increase.")
+            if times and times[-1] > self.duration:
                 raise ValueError(
-                    f"animals.{name}.fix_times runs to {animal.fix_times[-1]:g}, past the "
-                    f"duration of {self.duration:g}."
+                    f"{key} runs to {times[-1]:g}, past the duration of {self.duration:g}."
                 )
 
     def _check_covariates(self) -> None:
         names = [*DAY_COVARIATES, *self.animal_covariates, *self.time_covariates]
+        names += [VALUE, *self.habitat.classes] if self.habitat else []
+        names += [DISTANCE] if self.distance_cap else []
         for name, count in Counter([*names, "id", "time"]).items():
             if count > 1:
                 raise ValueError(f"The covariate name {name!r} is taken. Choose another.")
@@ -201,6 +243,8 @@ class HerdScenario(Settings):
                 )
         known = [f"{rate}_{name}" for rate in RATES for name in names]
         for key in self.effects:
+            if key not in known and key.endswith(DISTANCE) and not self.distance_cap:
+                raise ValueError(f"{key} needs distance_cap, the distance at which it levels off.")
             if key not in known:
                 raise ValueError(f"effects: Unknown key {key!r}. {suggest(key, known)}")
 
@@ -216,8 +260,4 @@ class HerdScenario(Settings):
                 f"This scenario would record {positions:.3g} positions, and the limit is "
                 f"{MAX_POSITIONS:,}. Lower followers or duration, or raise fix_interval."
             )
-        if (events := self.implied_events()) > MAX_EVENTS:
-            raise ValueError(
-                f"This scenario implies {events:.3g} candidate switches, and the limit is "
-                f"{MAX_EVENTS:,}. Lower followers, duration, the rates or their effects."
-            )
+        self.check_events()

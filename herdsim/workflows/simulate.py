@@ -2,7 +2,7 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -10,20 +10,22 @@ from typing import Any, BinaryIO, NamedTuple
 import pandas as pd
 
 from herdsim.colony import ColonyRun, simulate_colony
-from herdsim.data.csv_stream import append_csv
+from herdsim.data.movebank import ONLY_HERDS, MovebankRows, Place
 from herdsim.data.output import OutputFolder
+from herdsim.data.spreadsheet import append_csv
 from herdsim.errors import InputError
 from herdsim.herd import HerdModel, HerdRun, HerdScenario, simulate_herd
 from herdsim.herd.recorder import covariate_tables
-from herdsim.scenarios import Scenario, built_in_scenarios, load_scenario, scenario_file
+from herdsim.scenarios import Overrides, Scenario, built_in_scenarios, load_scenario, open_template
 from herdsim.workflows.colony import write_colony
 
 
 class Written(NamedTuple):
-    """The seed of a run, and the number of rows in each of its files."""
+    """The seed of a run, the number of rows in each of its files, and what to tell the user."""
 
     seed: int
     rows: dict[str, int]
+    notes: list[str]
 
 
 def simulate(
@@ -32,46 +34,59 @@ def simulate(
     """Simulate a herd or a colony, and return its tables.
 
     Args:
-        scenario: The name of a built-in scenario, a TOML file, or a scenario.
+        scenario: The name of a built-in scenario, a TOML file, a fit's folder, or a scenario.
         seed: The same seed gives the same tables, here and from `herdsim simulate`.
         **changes: Scenario keys to override.
     """
-    settings = load_scenario(scenario, changes)
+    seed = chosen_seed(seed)
+    settings = load_scenario(scenario, changes, seed=seed)
     if isinstance(settings, HerdScenario):
         return simulate_herd(settings, seed=seed)
-    return simulate_colony(settings, seed=_chosen(seed))
+    return simulate_colony(settings, seed=seed)
 
 
 def write_simulation(
     scenario: str | Path | Scenario,
     out: str | Path,
     *,
-    overrides: Mapping[str, Any] | Iterable[str] = (),
+    overrides: Overrides = (),
     seed: int | None = None,
+    movebank: Place | None = None,
     force: bool = False,
     progress: Callable[[float], object] = lambda share: None,
 ) -> Written:
     """Simulate into a folder. A herd's rows go to disk as they come, so memory stays flat.
 
     Args:
-        scenario: The name of a built-in scenario, a TOML file, or a scenario.
+        scenario: The name of a built-in scenario, a TOML file, a fit's folder, or a scenario.
         out: The folder.
         overrides: Keys to change, as a mapping or as "KEY=VALUE" texts.
         seed: By default a fresh one, which run.json records.
+        movebank: Also write a herd's fixes in Movebank's layout, starting at this place.
         force: Replace earlier results in the folder.
         progress: Is told the share of a herd's run that is done.
     """
-    settings = load_scenario(scenario, overrides)
-    file = None if isinstance(scenario, Scenario) else scenario_file(scenario)
-    folder = OutputFolder(out, force=force, inputs=[file] if file else [])
-    seed = _chosen(seed)
+    template, seed = open_template(scenario, overrides), chosen_seed(seed)
+    settings = template.make(seed=seed)
+    folder = OutputFolder(out, force=force, inputs=template.inputs([settings]))
+    record: dict[str, Any] = {"notes": template.notes}
     if isinstance(settings, HerdScenario):
-        rows = _stream(HerdModel(settings, rng=seed), folder, progress)
-        rows |= _write(covariate_tables(settings), folder)
+        layout = None
+        if movebank:
+            movebank.check(settings.duration)
+            plane, origin = (
+                movebank.plane(settings.start_centre),
+                movebank.origin(settings.start_hour),
+            )
+            layout = MovebankRows(plane, origin, f"herdsim simulation with seed {seed}")
+            record["movebank"] = {"crs": plane.crs, "time_zero": f"{origin}Z"}
+        rows = _write_herd(HerdModel(settings, rng=seed), folder, layout, progress)
+    elif movebank:
+        raise InputError(ONLY_HERDS)
     else:
         rows = write_colony(settings, folder, seed=seed)
-    folder.write_run("simulate", seed=seed, settings=settings, rows=rows)
-    return Written(seed, rows)
+    folder.write_run("simulate", seed=seed, settings=settings, rows=rows, **record)
+    return Written(seed, rows, template.notes)
 
 
 def write_examples(folder: str | Path, *, force: bool = False) -> dict[Path, str]:
@@ -100,8 +115,9 @@ def write_examples(folder: str | Path, *, force: bool = False) -> dict[Path, str
     return {path: text.splitlines()[0].removeprefix("# ") for path, text in files.items()}
 
 
-def _chosen(seed: int | None) -> int:
-    return secrets.randbits(32) if seed is None else seed
+def chosen_seed(seed: int | None) -> int:
+    """The user's seed, or else a fresh one."""
+    return secrets.randbits(32) if seed is None else int(seed)
 
 
 def _write(tables: Mapping[str, pd.DataFrame], folder: OutputFolder) -> dict[str, int]:
@@ -110,14 +126,22 @@ def _write(tables: Mapping[str, pd.DataFrame], folder: OutputFolder) -> dict[str
     return {f"{stem}.csv": len(table) for stem, table in tables.items()}
 
 
-def _stream(
-    model: HerdModel, folder: OutputFolder, progress: Callable[[float], object]
+def _write_herd(
+    model: HerdModel,
+    folder: OutputFolder,
+    movebank: MovebankRows | None,
+    progress: Callable[[float], object],
 ) -> dict[str, int]:
     files: dict[str, BinaryIO] = {}
     rows: Counter[str] = Counter()
     with ExitStack() as stack:
         for chunk in model.chunks():
-            for stem, table in chunk.histories().items():
+            if not files:
+                _draw_landscape(model, chunk, folder)
+            tables = chunk.histories()
+            if movebank:
+                tables["movebank"] = movebank.convert(chunk.tracks)
+            for stem, table in tables.items():
                 name = f"{stem}.csv"
                 if name not in files:
                     path = stack.enter_context(folder.file(name))
@@ -125,4 +149,12 @@ def _stream(
                 append_csv(table, files[name])
                 rows[name] += len(table)
             progress(model.clock / model.settings.duration)
-    return dict(rows)
+    return dict(rows) | _write(covariate_tables(model.settings), folder)
+
+
+def _draw_landscape(model: HerdModel, first: HerdRun, folder: OutputFolder) -> None:
+    habitat = model.settings.habitat
+    if habitat and model.raster and first.truth["state"].notna().any():
+        from herdsim.report.landscape import landscape_report  # Other herds skip matplotlib.
+
+        folder.write_text("report.html", landscape_report(first.truth, model.raster, habitat.names))
