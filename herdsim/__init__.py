@@ -28,6 +28,7 @@ _PUBLIC = {
     "simulate": "workflows.simulate",
     "simulate_colony": "colony",
     "simulate_herd": "herd",
+    "sweep": "workflows.sweep",
 }
 __all__ = sorted(_PUBLIC)
 

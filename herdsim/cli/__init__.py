@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from herdsim import __version__
-from herdsim.cli import events, explore, inspect, nulls, simulate
+from herdsim.cli import events, explore, inspect, nulls, simulate, sweep
 from herdsim.errors import InputError
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ def _root(
 
 app.command()(simulate.simulate)
 app.command()(simulate.examples)
+app.command()(sweep.sweep)
 app.command()(inspect.inspect)
 app.command()(events.events)
 app.command()(nulls.nulls)

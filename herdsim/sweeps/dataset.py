@@ -1,0 +1,103 @@
+"""The manifest and the data card, which let others use a sweep's tables without herdsim."""
+
+import json
+import re
+from collections import defaultdict
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from herdsim import __version__
+from herdsim.data.output import OutputFolder, plain
+from herdsim.sweeps.job import Job, Row
+from herdsim.sweeps.results import SweepResults
+from herdsim.sweeps.tables import TABLES, describe_column
+
+MANIFEST_VERSION = 1
+
+_LIMITS = {
+    "herd": "The animals follow the model of Niu, Frost, Milner, Skarin and Blackwell (2022): "
+    "Gaussian steps, two states, and one leader. Real tracks have heavier tails and more "
+    "persistence, so a method that does well here has yet to be tried on real animals.",
+    "colony": "The colony is a plausible model that has not been validated: bats pair by one fixed "
+    "rule, and readers fail only by missing passes at random. A method that does well here has yet "
+    "to be tried on real colonies.",
+}
+
+
+def describe_dataset(
+    folder: OutputFolder, job: Job, model: str, results: SweepResults, files: dict[str, Row]
+) -> None:
+    """Write manifest.json and DATA_CARD.md."""
+    grouped: dict[str, list[Row]] = defaultdict(list)
+    for name in sorted(files):
+        grouped[name.split("/")[-2]].append({"path": name} | files[name])
+    manifest: dict[str, Any] = {
+        "format_version": MANIFEST_VERSION,
+        "herdsim_version": __version__,
+        "synthetic": True,
+        "model": model,
+        "seed": results.seed,
+        "runs": len(results.runs),
+        "failed_runs": results.failed["run"].tolist(),
+        "vary": results.settings.vary,
+        "tables": {stem: _table(folder, stem, grouped[stem]) for stem in TABLES if stem in grouped},
+    }
+    if place := job.movebank:
+        crs = place.plane(job.start).crs
+        manifest["movebank"] = plain(place) | {"crs": crs, "files": grouped["movebank"]}
+    folder.write_json("manifest.json", manifest)
+    folder.write_text("DATA_CARD.md", _card(plain(manifest), results))
+
+
+def _table(folder: OutputFolder, stem: str, files: list[Row]) -> Row:
+    columns = [
+        {"name": each.name, "type": str(each.type), "meaning": describe_column(stem, each.name)[1]}
+        for each in pq.read_schema(folder.path / files[0]["path"])
+    ]
+    rows = sum(file["rows"] for file in files)
+    return {"description": TABLES[stem][0], "rows": rows, "columns": columns, "files": files}
+
+
+def _card(manifest: Row, results: SweepResults) -> str:
+    model, failed = manifest["model"], len(manifest["failed_runs"])
+    lines = [
+        f"# Synthetic {model} data",
+        "",
+        f"These data are simulated: no animal was observed. herdsim {__version__} made them with the "
+        f"seed {results.seed}, and every label is the simulator's own truth.",
+        "",
+        f"Points: {results.runs['point'].nunique():,}. Runs: {manifest['runs']:,}, of which "
+        f"{failed:,} failed and have no rows. `runs.csv` has each run's values and seed, `run.json` "
+        "every setting, and `manifest.json` each file's rows and SHA-256.",
+        "",
+        *(f"- Varied {_code(key)}: {_code(json.dumps(v))}" for key, v in manifest["vary"].items()),
+        *(f"- {note}" for note in results.notes),
+        "",
+        "## Tables",
+        "",
+        "Each is a folder of Parquet files, partitioned by consecutive runs. Read one with "
+        '`pandas.read_parquet("tables/NAME", filters=[("run", "==", 1)])`.',
+    ]
+    for stem, table in manifest["tables"].items():
+        lines += [
+            "",
+            f"### tables/{stem}",
+            "",
+            f"{table['description']} Rows: {table['rows']:,}.",
+            "",
+        ]
+        lines += [f"- {_code(c['name'])} ({c['type']}): {c['meaning']}" for c in table["columns"]]
+    if place := manifest.get("movebank"):
+        lines += [
+            *("", "### movebank", ""),
+            f"Each run's fixes in Movebank's CSV layout, in UTC from {place['date']}. The place is "
+            f"arbitrary. `x` and `y` in the other tables are in the CRS `{place['crs']}`.",
+        ]
+    advice = "Rows of one run depend on each other, so split training and test data by `run`."
+    return "\n".join([*lines, "", "## Limits", "", _LIMITS[model], advice, ""])
+
+
+def _code(text: str) -> str:
+    """The user's text as a Markdown code span, which shows any markup in it as text."""
+    return "`" + re.sub(r"[`\r\n]", " ", text) + "`"

@@ -1,0 +1,182 @@
+"""The points of a sweep, its runs and their seeds, and the batches that workers take."""
+
+import hashlib
+import math
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from herdsim.data.raster import Raster
+from herdsim.errors import InputError
+from herdsim.herd import HerdScenario
+from herdsim.scenarios import MODELS, Scenario, Template, habitat_file
+from herdsim.sweeps.settings import MAX_POINTS, MAX_RUNS, Range, SweepSettings, spelling
+
+Point = dict[str, Any]
+
+_BATCH_ROWS = 200_000  # About a quarter of a second of work
+_ROWS_TO_START = 500  # What building a model costs, in rows
+_ROWS_IN_COLONY_EVENT = 3
+_FEWEST_BATCHES = 64
+
+
+class Run(NamedTuple):
+    """One run. Runs, points and replicates are counted from 1."""
+
+    number: int
+    point: int
+    values: Point
+    replicate: int
+    seed: int
+
+
+Batch = tuple[Run, ...]
+
+
+def run_seed(seed: int, point: Point, replicate: int) -> int:
+    """A run's seed. The other points, the order of the keys and the workers have no part in it."""
+    values = sorted(f"{key}={spelling(value)}" for key, value in point.items())
+    digest = hashlib.sha256("\n".join([str(seed), str(replicate), *values]).encode()).digest()
+    return int.from_bytes(digest[:6], "big")  # At most 15 digits, which a spreadsheet keeps.
+
+
+@dataclass(eq=False)
+class Plan:
+    """All the runs of a sweep, checked before any starts.
+
+    A point whose values do not go together, such as more collars than animals, stays in the plan
+    and its runs fail. A value that is bad wherever it occurs is refused.
+
+    Attributes:
+        points: The values of the varied keys at each point.
+        first: The scenario at the first sound point.
+        rasters: The GeoTIFFs that the points name, read once.
+        rules: The recruitment rules that they name.
+        longest: The longest duration of a herd's run.
+        positions: About how many true positions of a herd one replicate records, at each point.
+    """
+
+    template: Template
+    settings: SweepSettings
+    seed: int
+    rasters: dict[str, Raster] = field(default_factory=dict)
+    rules: set[str] = field(default_factory=set)
+    longest: float = 0.0
+
+    def __post_init__(self) -> None:
+        self._refuse_too_many()
+        self.points = self._lay_out_points()
+        self.positions = [0.0] * len(self.points)
+        self._costs = [0.0] * len(self.points)
+        faults: dict[int, InputError] = {}
+        for index, point in enumerate(self.points):
+            try:
+                scenario = self._survey(index, point)
+            except InputError as error:
+                faults[index] = error
+                continue
+            if len(faults) == index:
+                self.first = scenario
+        self._refuse_bad_values(faults)
+
+    def runs(self) -> Iterator[Run]:
+        """Every run, in order."""
+        count = self.settings.replicates
+        for index, point in enumerate(self.points):
+            for replicate in range(1, count + 1):
+                seed = run_seed(self.seed, point, replicate)
+                yield Run(index * count + replicate, index + 1, point, replicate, seed)
+
+    def batches(self, runs: Iterable[Run]) -> list[Batch]:
+        """Small runs in groups, and others alone. The workers have no part in the grouping."""
+        total = len(self.points) * self.settings.replicates
+        most = 1 if self.settings.analyse else math.ceil(total / _FEWEST_BATCHES)
+        batches: list[list[Run]] = []
+        load = math.inf
+        for run in runs:
+            cost = self._costs[run.point - 1]
+            if load + cost > _BATCH_ROWS or len(batches[-1]) == most:
+                batches.append([])
+                load = 0.0
+            batches[-1].append(run)
+            load += cost
+        return [tuple(batch) for batch in batches]
+
+    def _refuse_too_many(self) -> None:
+        points = math.prod(map(len, self.settings.lists.values())) * (self.settings.samples or 1)
+        runs = points * self.settings.replicates
+        if points > MAX_POINTS or runs > MAX_RUNS:
+            raise InputError(
+                f"This sweep has {points:,} points and {runs:,} runs. The limits are "
+                f"{MAX_POINTS:,} and {MAX_RUNS:,}. For many keys, use ranges with --samples."
+            )
+
+    def _lay_out_points(self) -> list[Point]:
+        lists = self.settings.lists
+        grid = [dict(zip(lists, values, strict=True)) for values in product(*lists.values())]
+        merged = (corner | sample for corner, sample in product(grid, self._hypercube()))
+        return [{key: point[key] for key in self.settings.vary} for point in merged]
+
+    def _hypercube(self) -> list[Point]:
+        ranges = dict(sorted(self.settings.ranges.items()))
+        if not ranges:
+            return [{}]
+        from scipy.stats import qmc
+
+        cube = qmc.LatinHypercube(len(ranges), rng=np.random.default_rng(self.seed))
+        shares = cube.random(self.settings.samples).T
+        columns = [
+            _spread(span, share, _is_count(key, span))
+            for (key, span), share in zip(ranges.items(), shares, strict=True)
+        ]
+        rows = dict.fromkeys(zip(*columns, strict=True))  # Whole numbers may come up twice.
+        return [dict(zip(ranges, row, strict=True)) for row in rows]
+
+    def _survey(self, index: int, point: Point) -> Scenario:
+        scenario = self.template.make(point)
+        if isinstance(scenario, HerdScenario):
+            file = habitat_file(scenario)
+            if file and scenario.habitat and file not in self.rasters:
+                self.rasters[file] = scenario.habitat.load()
+            raster = scenario.checked_raster(self.rasters.get(file or ""))
+            self.positions[index] = scenario.implied_positions()
+            self._costs[index] = self.positions[index] + scenario.implied_events(raster)
+            self.longest = max(self.longest, scenario.duration)
+        else:
+            self.rules.add(scenario.rule)
+            self._costs[index] = _ROWS_IN_COLONY_EVENT * scenario.implied_events
+        self._costs[index] += _ROWS_TO_START
+        return scenario
+
+    def _refuse_bad_values(self, faults: dict[int, InputError]) -> None:
+        if len(faults) == len(self.points):
+            raise faults[0]
+        sound = [point for index, point in enumerate(self.points) if index not in faults]
+        for key in self.settings.lists if faults else ():
+            usable = {spelling(point[key]) for point in sound}
+            for index, error in faults.items():
+                if spelling(value := self.points[index][key]) not in usable:
+                    raise InputError(f"With {key}={value}: {error}")
+
+
+def _is_count(key: str, span: Range) -> bool:
+    """Whether a key takes only whole numbers."""
+    fields = [model.model_fields[key] for model in MODELS.values() if key in model.model_fields]
+    whole = any(re.search(r"\bint\b", str(each.annotation)) for each in fields)
+    if whole and (span.low % 1 or span.high % 1):
+        raise InputError(f"{key} is a whole number, so the ends of its range must be too.")
+    return whole
+
+
+def _spread(span: Range, shares: np.ndarray, whole: bool) -> list[float] | list[int]:
+    """Shares from 0 to 1 as values. Fractions are cut to 9 digits of the range, to be retyped."""
+    low, high = span.low, span.high + whole
+    values = low * (high / low) ** shares if span.log else low + (high - low) * shares
+    if whole:
+        return np.floor(values).clip(span.low, span.high).astype(int).tolist()
+    digits = 9 + max(0, math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))))
+    return [min(max(float(f"{value:.{digits}g}"), low), high) for value in values]
