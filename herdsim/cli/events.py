@@ -1,5 +1,6 @@
 """`herdsim events`."""
 
+import shlex
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -60,4 +61,6 @@ def events(
     for name, trials in found.sensitivity.groupby("threshold", sort=False):
         counts = [f"{row.value}{'*' * row.chosen}: {row.events:,}" for row in trials.itertuples()]
         lines.append(f"  --{name.replace('_', '-'):<12}" + "   ".join(counts))
-    echo_notes([*lines, "", f"Wrote {out}. Compare rules of pairing on it with `herdsim nulls`."])
+    then = ["herdsim", "nulls", str(out / "events.csv"), "--activity", str(out / "activity.csv")]
+    advice = f" To compare rules of pairing: {shlex.join(then)}" if len(found.events) else ""
+    echo_notes([*lines, "", f"Wrote {out}.{advice}"])

@@ -32,7 +32,7 @@ class Comparison:
         models: A row for each model, as in models.csv.
         centrality: A row for each bat, as in centrality.csv.
         bands: A row for each model and bat, as in bands.csv.
-        chains: Chain lengths, if the events name their boxes.
+        chains: Chain lengths, if all the events name their boxes.
         network: Edges run from follower to leader.
         verdict: The conclusion.
         basis: What the models were judged on.
@@ -108,19 +108,24 @@ def compare_models(
     notes = [_membership(season, roster is not None), _basis(basis, views[0])]
     if left_out := [model.name for model in models if model not in usable]:
         notes.append(
-            f"{' and '.join(left_out)} are left out, for want of activity data (--activity). "
-            "What looks like a tendency to lead may therefore be only activity."
+            f"{' and '.join(left_out)} {'are' if left_out[1:] else 'is'} left out, for want of "
+            "activity data (--activity). What looks like a tendency to lead may therefore be only "
+            "activity."
         )
     return Comparison(
         models=table,
         centrality=centrality,
         bands=pd.concat(bands, ignore_index=True),
-        chains=chain_lengths(events) if "ID" in events else None,
+        chains=chain_lengths(events) if _has_boxes(events) else None,
         network=leading_network(season, centrality),
         verdict=reach_verdict(table, basis),
         basis=basis,
         notes=[*notes, warning] if warning else notes,
     )
+
+
+def _has_boxes(events: pd.DataFrame) -> bool:
+    return "ID" in events and not (events["ID"].isna() | (events["ID"] == "")).any()
 
 
 def _judge(
@@ -160,8 +165,4 @@ def _basis(basis: Basis, choices: Choices) -> str:
             f"The events form {len(choices.leader):,} parties. Evidence and fit count each party "
             "once, as a choice among the bats that knew its box and those that did not."
         )
-    return (
-        "Evidence and fit take the events as a bare list, in which any bat could have led any "
-        "other. Where only informed animals can lead, the model that describes the list best need "
-        "not be the rule that they follow."
-    )
+    return "Evidence and fit take the events as a bare list, in which any bat could lead any other."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from herdsim.errors import InputError
@@ -32,8 +33,9 @@ class NullModel:
             each event and draws her partner. With None it draws the whole pair.
         weights: Gives an array that broadcasts to (followers, leaders), in the order of
             `Season.ids`: a number, a weight for each leader, a column with one for each follower,
-            or one for each pair. It gives None if it needs activity data and there are none. It
-            must not be fitted to the events, or the model's evidence will be too high.
+            or one for each pair. A Series (leaders) or DataFrame (followers by leaders) is matched
+            by id instead. It gives None if it needs activity data and there are none. It must not
+            be fitted to the events, or the model's evidence will be too high.
     """
 
     name: str
@@ -48,7 +50,7 @@ class NullModel:
     def pair_weights(self, season: Season) -> np.ndarray:
         """The weight of each follower (row) with each leader (column)."""
         bats = len(season.ids)
-        given = np.asarray(self.weights(season), dtype=float)
+        given = np.asarray(self._in_order(self.weights(season), season.ids), dtype=float)
         if given.shape not in [(), (bats,), (1, bats), (bats, 1), (bats, bats)]:
             raise InputError(f"{self.name}: weights of shape {given.shape} do not fit {bats} bats.")
         weights = np.where(np.eye(bats, dtype=bool), 0.0, given)
@@ -60,6 +62,18 @@ class NullModel:
             if len(alone):
                 raise InputError(f"{self.name}: {season.ids[alone[0]]} has no possible partner.")
         return weights / weights.max()
+
+    def _in_order(self, weights: ArrayLike | None, ids: pd.Index) -> ArrayLike | None:
+        if not isinstance(weights, pd.Series | pd.DataFrame):
+            return weights
+        for labels in weights.axes:
+            if labels.has_duplicates or not ids.isin(labels).all():
+                lacking = [*ids.difference(labels), *labels[labels.duplicated()]][0]
+                raise InputError(
+                    f"{self.name}: the weights must name each bat once, by her id as text, and "
+                    f"do not for {lacking!r}."
+                )
+        return weights.loc[ids] if weights.ndim == 1 else weights.loc[ids, ids]
 
 
 PAPER_MODELS = (

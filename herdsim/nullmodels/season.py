@@ -1,5 +1,6 @@
 """One colony's events in one season, checked and turned into arrays."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from herdsim.errors import InputError
 
 MAX_BATS = 1_000
 MAX_EVENTS = 100_000
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # GraphML cannot hold these.
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Season:
             )
         seen = {*leaders, *followers}
         members = seen if roster is None else set(map(str, roster))
+        if garbled := [ascii(name) for name in seen | members if _CONTROL.search(name)]:
+            raise InputError(f"Some ids hold control characters. Mend them: {_some(garbled)}.")
         if seen - members:
             raise InputError(f"In the events but not in the roster: {_some(seen - members)}.")
         if len(members) < 3:

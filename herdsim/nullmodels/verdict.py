@@ -11,6 +11,10 @@ MISFIT = 0.01  # A model does not fit if its p-value is at most this.
 # What the models were judged on: parties, given who knew which box; a bare list of events; or
 # events at known boxes and times, of which it is not known who else could have led.
 Basis = Literal["informed", "list", "unknown knowledge"]
+_BARE_LIST = (
+    " This supposes that any bat could have led in any event. If only informed bats could, their "
+    "rule may be another: to allow for that, start from the readings with `herdsim events`."
+)
 
 
 @dataclass(frozen=True)
@@ -46,12 +50,13 @@ def reach_verdict(models: pd.DataFrame, basis: Basis) -> Verdict:
             "beside them: only bats that knew a box could lead there, which can favour a wrong "
             f"model. Taken as a bare list (--as-list), they make {name} the most probable.",
         )
+    caveat = _BARE_LIST if basis == "list" else ""
     if best["fit_p"] <= MISFIT:
         misfit = f"fails above all on {best['worst_fit']} (p = {best['fit_p']:.3f})"
         fitting = list(ranked.loc[ranked["fit_p"] > MISFIT, "model"])
         if not fitting:
             text = f"None of the {len(models)} models fits. The most probable, {name}, {misfit}."
-            return Verdict("none", None, text)
+            return Verdict("none", None, text + caveat)
         return Verdict(
             "cannot tell",
             None,
@@ -68,12 +73,11 @@ def reach_verdict(models: pd.DataFrame, basis: Basis) -> Verdict:
         return Verdict("cannot tell", None, f"The data cannot tell apart {_listed(named, 'and')}.")
     claim = "is the best supported rule" if basis == "informed" else "best describes these events"
     chance = "over 0.99" if best["probability"] > 0.99 else f"{best['probability']:.2f}"
-    return Verdict(
-        "one",
-        best["model"],
+    text = (
         f"{name} {claim}. Its probability among the {len(models)} models is {chance}, and the test "
-        f"of fit does not reject it at the {MISFIT:.0%} level (p = {best['fit_p']:.3f}).",
+        f"of fit does not reject it at the {MISFIT:.0%} level (p = {best['fit_p']:.3f})."
     )
+    return Verdict("one", best["model"], text + caveat)
 
 
 def _listed(words: list[str], joint: str) -> str:

@@ -95,7 +95,7 @@ def bands_figure(band: pd.DataFrame) -> Figure:
     axes = figure.subplots()
     height = band["high"] - band["low"]
     axes.bar(band.index, height, 1, band["low"], color=SKY, alpha=0.45, label="95% of rewirings")
-    axes.plot(band["mean"], "_", color=BLUE, label="their mean")
+    axes.plot(band["mean"], "_", color=BLUE, label="mean of rewirings")
     for outside, colour, label in (False, BLACK, "observed"), (True, VERMILION, "outside the band"):
         observed = band.loc[band["outside"] == outside, "observed"]
         axes.plot(observed, "D" if outside else "x", color=colour, label=label, ms=4, clip_on=False)
@@ -127,9 +127,9 @@ def _model_table(models: pd.DataFrame) -> pd.DataFrame:
             "Rule": models["description"],
             "Log evidence": models["log_evidence"].map("{:.1f}".format),
             "Probability": models["probability"].map(_probability),
-            "Fit p": models["fit_p"],
+            "Fit p": models["fit_p"].map("{:.3f}".format),
             "Departs most in": misfits,
-            "Density score": models["density_score"],
+            "Density score": models["density_score"].map("{:,.1f}".format),
         }
     )
 

@@ -63,7 +63,7 @@ def find_events(
         thresholds: By default 5 minutes, 3 minutes and 05:00.
     """
     read = read_readings(readings, selection, options)
-    table, notes = read.table, list(read.notes)
+    table, notes = read.table, read.notes + _coarse_times(read.table["local"])
     dates = None if boxes is None else read_boxes(boxes, options)
     if dates is None:
         notes.append(
@@ -94,6 +94,23 @@ def find_events(
         dropped=read.dropped,
         notes=notes,
     )
+
+
+def _coarse_times(times: pd.Series) -> list[str]:
+    """Refuse bare dates, which would pair everyone read on one day, and note lost seconds."""
+    if pd.api.types.is_numeric_dtype(times):
+        return []
+    if (times == times.dt.normalize()).all():
+        raise InputError(
+            "The readings have dates but no time of day, and events are told by minutes. If the "
+            "time is in another column, name it with --column time=NAME."
+        )
+    if len(times) >= 10 and not times.dt.second.any():
+        return [
+            "The times have no seconds, so gaps near the thresholds may fall on the wrong side. "
+            "Spreadsheets drop seconds when they save CSV: use the readers' own files if you can."
+        ]
+    return []
 
 
 def write_events(

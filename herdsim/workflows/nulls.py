@@ -119,8 +119,10 @@ def compare_nulls(
     seed = secrets.randbits(32) if seed is None else seed
     read = read_events(events, selection, options, by)
     notes = list(read.notes)
-    if arrivals is None and set(PLACE_AND_TIMES) <= set(read.table):
+    if arrivals is None and not as_list and set(PLACE_AND_TIMES) <= set(read.table):
         arrivals = _arrivals_beside(events)
+        if arrivals:
+            notes.append("Who knew which box is taken from the arrivals.csv beside the events.")
     active = None if activity is None else read_activity(activity, options, by)
     arrived = None if arrivals is None or as_list else read_arrivals(arrivals, options, by)
     members = None if roster is None else read_roster(roster, options, by)

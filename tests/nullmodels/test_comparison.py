@@ -79,6 +79,7 @@ def test_verdict_needs_both_evidence_and_fit(probability, fit_p, outcome, says):
     models = pd.DataFrame({"model": list("ABC"), "description": list("abc"), "worst_fit": "pairs"})
     verdict = reach_verdict(models.assign(probability=probability, fit_p=fit_p), "list")
     assert verdict.outcome == outcome and says in verdict.text
+    assert ("only informed bats" in verdict.text) == (outcome != "cannot tell")
 
 
 @pytest.mark.parametrize("draws", [0, 99, 10**9])

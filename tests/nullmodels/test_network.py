@@ -68,6 +68,7 @@ def test_eigenvector_says_when_it_is_not_unique(pairs, expected, says):
         ([events()], "no events"),
         ([events("AB", "CC")], "cannot lead herself, but C"),
         ([events("AB", "BA")], "at least three bats"),
+        ([events("AB", "\x02B")], "control characters"),
         ([events("AB", "CB"), activity(A=1, B=1)], "leader is missing from the activity table: C"),
         ([events("AB", "AC"), activity(A=1, B=1)], "follower is missing"),
         ([events("AB", "AC"), activity(A=0, B=1, C=1)], "cannot be 0: A"),

@@ -73,6 +73,19 @@ def test_bad_weights_are_named(weights, message):
         NullModel("own", "", "follower", lambda season: weights).pair_weights(SEASON)
 
 
+def test_labelled_weights_are_matched_by_id():
+    def weigh(weights):
+        return NullModel("own", "", weights=lambda season: weights).pair_weights(SEASON)
+
+    pairs = pd.DataFrame(np.arange(25).reshape(5, 5), list("ABCDE"), list("ABCDE"))
+    in_order = pairs.to_numpy()[:4, :4]
+    assert np.array_equal(weigh(pairs.loc[list("EDCBA"), list("BAEDC")]), weigh(in_order))
+    assert np.array_equal(weigh(pairs.loc["B"][::-1]), weigh(in_order[1]))
+    for bad in pairs.drop(columns="C"), pairs.loc[list("ABCCD")]:
+        with pytest.raises(InputError, match="do not for 'C'"):
+            weigh(bad)
+
+
 def test_density_and_bands_match_a_plain_calculation():
     rng = np.random.default_rng(1)
     simulated = np.array([rng.poisson(40, 500) / 2, rng.random(500) < 0.1, [3] * 500, [0] * 500])

@@ -36,11 +36,12 @@ def test_readings_to_report_with_ids_as_text(colony, tmp_path, monkeypatch):
     colony[1].to_csv("boxes.csv", index=False)
     said = herdsim("events", "readings.csv", "--boxes", "boxes.csv", "--deadline", "4:30")
     assert "04:30*" in said
-    herdsim("events", "readings.csv", "--boxes", "boxes.csv", "--out", "e")
+    said = herdsim("events", "readings.csv", "--boxes", "boxes.csv", "--out", "e")
+    assert "herdsim nulls e/events.csv --activity e/activity.csv" in said
     said = herdsim(
         "nulls", "e/events.csv", "--activity", "e/activity.csv", "--seed", 1, "--draws", 500
     )
-    assert "Verdict" in said and "parties" in said
+    assert "Verdict" in said and "parties" in said and "arrivals.csv beside" in said
 
     out = tmp_path / "herdsim-nulls"
     assert set(nx.read_graphml(out / "network.graphml")) == set(ODD_IDS)
@@ -60,6 +61,23 @@ def test_readings_to_report_with_ids_as_text(colony, tmp_path, monkeypatch):
 def test_boxes_that_match_no_reading_are_refused(colony):
     with pytest.raises(InputError, match="all from others"):
         find_events(colony[0], boxes=colony[1].assign(box="no " + colony[1]["box"]))
+
+
+def test_bare_dates_are_refused_and_lost_seconds_noted(colony):
+    def notes(unit):
+        rounded = colony[0].assign(time=colony[0]["time"].dt.floor(unit))
+        return " ".join(find_events(rounded.drop_duplicates()).notes)
+
+    assert "no seconds" in notes("min") and "no seconds" not in notes("s")
+    with pytest.raises(InputError, match="no time of day"):
+        notes("D")
+
+
+def test_events_without_their_box_form_no_chains():
+    events = pd.DataFrame({"leader": list("ABC"), "follower": list("BCD")})
+    for box, lengths in ("x", [1, 2, 3]), ("", None):
+        chains = compare_nulls(events.assign(box=box), draws=100).groups[""].chains
+        assert (chains if chains is None else list(chains["length"])) == lengths
 
 
 def test_no_events_is_a_result_for_events_and_a_message_for_nulls(tmp_path, command):
