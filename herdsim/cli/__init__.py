@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from herdsim import __version__
-from herdsim.cli import events, explore, inspect, nulls, simulate, sweep
+from herdsim.cli import animate, events, explore, inspect, nulls, simulate, sweep
 from herdsim.errors import InputError
 
 app = typer.Typer(
@@ -36,6 +36,7 @@ app.command()(inspect.inspect)
 app.command()(events.events)
 app.command()(nulls.nulls)
 app.command()(explore.explore)
+app.command()(animate.animate)
 
 
 def main() -> None:

@@ -1,6 +1,8 @@
 """Analyse a run as if it were field data, and set the answer beside the truth."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,14 +15,13 @@ from herdsim.dynamics.rates import DAY_COVARIATES
 from herdsim.errors import InputError
 from herdsim.explorer.drawing import draw
 from herdsim.explorer.sliders import HERD_SLIDERS
+from herdsim.fits.truth import read_truth
 from herdsim.herd import HerdRun, HerdScenario
-from herdsim.herd.follower import INDEPENDENT
 from herdsim.herd.scenario import LEADER_ID
-from herdsim.inference.fitting import Progress, fit
 from herdsim.inference.model import Model
-from herdsim.inference.result import Fit
-from herdsim.workflows.events import find_events
-from herdsim.workflows.nulls import compare_nulls
+
+if TYPE_CHECKING:
+    from herdsim.inference.result import Fit
 
 # So that a class does not wait long, a fit takes the latest fixes of the first few animals.
 ANIMALS, FIXES, LEAST_FIXES = 6, 50, 10
@@ -31,40 +32,44 @@ _LABELS = {slider.key: slider.label for slider in HERD_SLIDERS}
 
 
 def analyse(
-    run: HerdRun | ColonyRun, since: float, seed: int, unit: str, report: Callable[[str], object]
+    report: Callable[[str], object], run: HerdRun | ColonyRun, since: float, seed: int, unit: str
 ) -> str:
     """Fit a herd or test a colony's rule, and return the HTML of the answer.
 
     Args:
-        run: The tables, and the scenario that now holds.
+        report: Is given HTML that says how the work is getting on.
+        run: The `usable_part` of the tables, and the scenario that now holds.
         since: The hour from which it has held. Only later data are used, so there is one truth.
         seed: Of the analysis.
         unit: The name of the unit of length.
-        report: Is given HTML that says how the work is getting on.
 
     Raises:
         InputError: If there are too few data.
     """
     if isinstance(run, ColonyRun):
         return _test_rule(run, since, seed)
+    from herdsim.inference.fitting import Progress, fit  # The server itself never loads numba.
 
     def progress(now: Progress) -> None:
         message = f"The fit stops when its chains agree, or after {MINUTES} minutes."
         report(draw("analysis.html", "working", stage=now.stage, done=now.done, message=message))
 
-    fixes = latest_fixes(run, since)
-    tracks = read_tracks(fixes, options=ReadOptions(coords="planar", time_unit="h"))
-    model = _true_form(run.scenario, fixes)
+    tracks = read_tracks(run.tracks, options=ReadOptions(coords="planar", time_unit="h"))
+    model = _true_form(run.scenario, run.tracks)
     found = fit(tracks, model, seed=seed, max_minutes=MINUTES, progress=progress)
     return _beside_truth(found, run, since, unit)
 
 
-def latest_fixes(run: HerdRun, since: float) -> pd.DataFrame:
-    """The fixes that a fit is given.
+def usable_part(run: HerdRun | ColonyRun, since: float) -> HerdRun | ColonyRun:
+    """A herd's latest fixes from the hour `since` on, with their truth; or all of a colony's run.
 
     Raises:
         InputError: If there are too few.
     """
+    if isinstance(run, ColonyRun):
+        if run.readings.empty:
+            raise InputError("No bat has been read at a box yet. Let the colony run on.")
+        return run
     fixes = run.tracks[run.tracks["time"] >= since]
     ids = fixes["id"].drop_duplicates().head(ANIMALS)
     fixes = fixes[fixes["id"].isin(ids)].groupby("id").tail(FIXES)
@@ -75,7 +80,9 @@ def latest_fixes(run: HerdRun, since: float) -> pd.DataFrame:
             f"A fit needs {LEAST_FIXES} fixes from a collar, and there are {most}{when}. Let the "
             f"herd run on: {FIXES} fixes take about {FIXES * run.scenario.fix_interval:g} hours."
         )
-    return fixes
+    truth = run.truth[run.truth["id"].isin([*ids, LEADER_ID])]
+    truth = truth[truth["time"] >= fixes["time"].min()]
+    return replace(run, tracks=fixes, truth=truth, switches=run.switches[:0], rest=run.rest[:0])
 
 
 def _true_form(scenario: HerdScenario, fixes: pd.DataFrame) -> Model:
@@ -92,7 +99,7 @@ def _true_form(scenario: HerdScenario, fixes: pd.DataFrame) -> Model:
     )
 
 
-def _beside_truth(found: Fit, run: HerdRun, since: float, unit: str) -> str:
+def _beside_truth(found: "Fit", run: HerdRun, since: float, unit: str) -> str:
     scenario, fixes = run.scenario, found.tracks.table
     rows = []
     for key, row in found.summary.set_index("parameter").iterrows():
@@ -104,20 +111,14 @@ def _beside_truth(found: Fit, run: HerdRun, since: float, unit: str) -> str:
                 {"key": key, "label": _LABELS[key], "truth": true, "places": places} | values
             )
 
-    truth = run.truth.rename(columns={"time": "hours"})
-    states = pd.merge_asof(
-        found.states.astype({"id": object}),
-        truth.astype({"id": object}),
-        on="hours",
-        by="id",
-        direction="nearest",
-    )
-    strayed = states["state"] == INDEPENDENT
+    truth = read_truth(run, found.tracks)
+    states = found.states.merge(truth.states, on=["id", "hours"])
+    strayed = states["independent"] == 1
     scores = {
         "right": ((states["p_independent"] > 0.5) == strayed).mean(),
         "guess": max(strayed.mean(), 1 - strayed.mean()),
     }
-    leader = truth[truth["id"] == LEADER_ID]
+    leader = truth.leader
 
     def error(path: pd.DataFrame) -> float:
         x, y = (path[c] - np.interp(path["hours"], leader["hours"], leader[c]) for c in "xy")
@@ -147,17 +148,17 @@ def _beside_truth(found: Fit, run: HerdRun, since: float, unit: str) -> str:
 
 
 def _test_rule(run: ColonyRun, since: float, seed: int) -> str:
-    too_few = InputError(
-        f"The readings show fewer than {LEAST_EVENTS} leading events"
-        f"{' since the rule changed' if since else ''}. Run on, or raise the rate of meeting."
-    )
-    if run.readings.empty:
-        raise too_few
+    from herdsim.workflows.events import find_events
+    from herdsim.workflows.nulls import compare_nulls
+
     found = find_events(run.readings, boxes=run.boxes)
     start = stamps([since], run.scenario.start)[0]
     events, true = (table[table["Leader_TS"] >= start] for table in (found.events, run.true_events))
     if len(events) < LEAST_EVENTS:
-        raise too_few
+        raise InputError(
+            f"The readings show fewer than {LEAST_EVENTS} leading events"
+            f"{' since the rule changed' if since else ''}. Run on, or raise the rate of meeting."
+        )
     nulls = compare_nulls(
         events, activity=found.activity, arrivals=found.arrivals, draws=_DRAWS, seed=seed
     )

@@ -6,6 +6,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from herdsim.errors import InputError
+from herdsim.explorer.analysis import analyse
 from herdsim.explorer.drawing import draw
 
 
@@ -47,10 +48,8 @@ class Analysis:
 
 def _work(news: Connection, arguments: tuple) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # At Ctrl+C the server ends this process.
-    from herdsim.explorer.analysis import analyse  # The server itself never loads numba.
-
     try:
-        answer = analyse(*arguments, report=lambda html: news.send((True, html)))  # type: ignore[misc]
+        answer = analyse(lambda html: news.send((True, html)), *arguments)
     except InputError as error:
         answer = draw("analysis.html", "failed", message=str(error))
     news.send((False, answer))

@@ -12,7 +12,7 @@ from herdsim.explorer.drawing import SIZE, draw, lines, marks, plotted, round_up
 from herdsim.explorer.live_colony import LiveColony
 
 # For how many seconds of play a flight stays in the picture. Leading is rare, and stays longest.
-_LINGER = {State.EXPLORING: 0.3, State.SWARMING: 0.3, State.LEADING: 1.5}
+_LINGER = {State.EXPLORING: 0.7, State.SWARMING: 0.7, State.LEADING: 2.0}
 _LEAST_LINGER = 0.1  # Hours.
 _CURVE_POINTS = 150
 
@@ -64,7 +64,7 @@ class ColonyView:
             for number, box in enumerate(model.boxes, 1)
             if box.hung <= now
         ]
-        # Bats that share a place stand in a ring around it.
+        # Roosting bats stand in a ring around their roost.
         bats = [
             (bat.behaviour.value, place(bat.position) + 36 * turn * (bat.behaviour == "roosting"))
             for bat, turn in zip(model.bats, self._ring.tolist(), strict=True)
@@ -125,7 +125,8 @@ class ColonyView:
 
     def _curve(self) -> str:
         model = self._model
-        end = max(24 * model.settings.nights, model.clock)
+        nights = min(round_up(max(model.clock / 24, 2)), model.settings.nights)
+        end = max(24 * nights, model.clock)
         grid = np.linspace(0, end, _CURVE_POINTS + 1)
         grid = grid[: grid.searchsorted(model.clock) + 1]
         counts = [

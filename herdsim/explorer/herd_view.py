@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from herdsim.explorer.drawing import SIZE, draw, lines, marks, plotted, round_up
+from herdsim.explorer.habitat import backdrop
 from herdsim.explorer.live_herd import PLOT, SCHEDULE, TRAIL, LiveHerd
 from herdsim.herd.follower import FOLLOWING, INDEPENDENT
 from herdsim.herd.scenario import LEADER_ID
@@ -57,6 +58,8 @@ class HerdView:
 
     def __init__(self, live: LiveHerd, unit: str) -> None:
         self._live, self._unit, self._camera = live, unit, Camera()
+        raster, habitat = live.model.raster, live.settings.habitat
+        self._map = backdrop(raster, habitat) if raster and habitat else None
 
     def panels(self, *, view: str, leader: bool, speed: float) -> dict[str, str]:
         """The HTML of each part of the page that moves."""
@@ -82,7 +85,11 @@ class HerdView:
         steps = gap * np.arange(-(1500 // gap), 1500 // gap + 1)
         grid = marks(origin.real + steps - 1000j, "v3000")
         grid += marks(-1000 + 1j * (origin.imag + steps), "h3000")
-        return {"grid": grid, "side": side, "unit": self._unit}
+        ground = {"grid": grid, "side": side, "unit": self._unit, "map": self._map}
+        if self._map:
+            top_left, *others = camera.place(self._map.corners)
+            ground["matrix"] = np.array([*(others - top_left), top_left]).view(float).round(1)
+        return ground
 
     def _truth(self, leader: bool) -> str:
         live, place = self._live, self._camera.place

@@ -57,7 +57,7 @@ class LiveColony:
     """
 
     sliders = COLONY_SLIDERS
-    speeds = (1 / 30, 1 / 6, 0.5, 2.0, 4.0, 12.0, 48.0)
+    speeds = (1 / 60, 1 / 20, 1 / 6, 0.5, 2.0, 8.0, 48.0)
 
     def __init__(self, settings: ColonyScenario, seed: int) -> None:
         if settings.bats > MAX_BATS or settings.boxes > MAX_BOXES:

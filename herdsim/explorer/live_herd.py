@@ -69,10 +69,11 @@ class LiveHerd:
             )
         self.look = min(LOOK, preset.fix_interval / 8)
         self.speeds = [looks * self.look for looks in _SPEEDS]
+        self._raster = settings.checked_raster()
         self._check_pace(settings)
         self.settings, self.steady_since = settings, 0.0
         duration = max(settings.duration, RUN * self.look)
-        self.model = HerdModel(settings, rng=seed, duration=duration)
+        self.model = HerdModel(settings, rng=seed, raster=self._raster, duration=duration)
         self.model.scheduler.listener = self._hear
         self.followers = [agent for agent in self.model.agents if isinstance(agent, Follower)]
         self.theory = Expectation(settings, self.look) if has_theory(settings) else None
@@ -123,7 +124,8 @@ class LiveHerd:
         return spare.drain(self.settings)
 
     def _check_pace(self, settings: HerdScenario) -> None:
-        rate, limit = settings.implied_events() / settings.duration, MAX_CANDIDATES / self.look
+        rate = settings.implied_events(self._raster) / settings.duration
+        limit = MAX_CANDIDATES / self.look
         if rate > limit:
             raise InputError(
                 f"That makes {rate:,.0f} candidate switches an hour, and the explorer keeps up "

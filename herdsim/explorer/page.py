@@ -43,7 +43,7 @@ class Explorer(ipyvue.VueTemplate):
     def close(self) -> None:
         """Free the session. Solara calls this when the tab has gone."""
         if self._session:
-            self._session.close()
+            self._session.on_dismiss()
         self._session = None
         super().close()
 

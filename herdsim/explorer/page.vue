@@ -32,7 +32,7 @@
           <b>{{ +s.stops[s.at].toPrecision(3) }} <small>{{ s.unit }}</small></b>
           <input type="range" :name="s.key" min="0" :max="s.stops.length - 1" v-model.number="s.at"
             :aria-valuetext="s.stops[s.at] + ' ' + s.unit" @input="ask('set', s.key, s.stops[s.at])">
-          <code>{{ s.key }}</code>
+          <samp>{{ s.key }}</samp>
         </label>
       </template>
       <p class="aside">

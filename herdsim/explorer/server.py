@@ -63,7 +63,7 @@ def explore(
     from herdsim.explorer.session import Session
 
     new_session = partial(Session, load_presets(scenario), seed)
-    new_session().close()  # A scenario that cannot be drawn is refused here, in the terminal.
+    new_session()  # A scenario that cannot be drawn is refused here, in the terminal.
     with _listen(port) as listener:
         import uvicorn
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from herdsim.colony import RULES
 from herdsim.errors import InputError
+from herdsim.explorer.analysis import usable_part
 from herdsim.explorer.background import Analysis
 from herdsim.explorer.colony_view import ColonyView
 from herdsim.explorer.downloads import run_zip, scenario_toml
@@ -72,11 +73,6 @@ class Session:
             "busy": self.playing or bool(self._analysis and self._analysis.running),
         } | self._reply
 
-    def close(self) -> None:
-        """End any analysis, and free the model."""
-        self.on_dismiss()
-        vars(self.live.model).clear()  # Mesa 3.3 never lets go of a model.
-
     def on_open(self) -> None:
         """Send the whole page."""
         self._sent = {}
@@ -139,8 +135,10 @@ class Session:
     def on_analyse(self) -> None:
         """Pause, and start to analyse the run so far."""
         self.on_dismiss()
-        self.playing, live = False, self.live
-        self._analysis = Analysis(live.result(), live.steady_since, self.seed, self._preset.unit)
+        live = self.live
+        run = usable_part(live.result(), live.steady_since)
+        self.playing = False
+        self._analysis = Analysis(run, live.steady_since, self.seed, self._preset.unit)
 
     def on_dismiss(self) -> None:
         """Cancel the analysis, or put its answer away."""
@@ -167,8 +165,7 @@ class Session:
         else:
             live = LiveColony(settings, self.seed)
             self._view = ColonyView(live)
-        if hasattr(self, "live"):
-            self.close()
+        self.on_dismiss()
         self.live, self._preset, self._first_settings = live, preset, settings
         self._changes: list[dict[str, Any]] = []
         self._stops = {s.key: s.stops(getattr(preset.scenario, s.key)) for s in live.sliders}
