@@ -1,0 +1,80 @@
+"""The particles' Kalman filters."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from herdsim.inference.kernel.events import put
+from herdsim.inference.kernel.kalman import CLOCK, run_filter
+from herdsim.inference.kernel.layout import ANIMALS, HERD_SWITCH, SWITCH
+from herdsim.inference.scoring.compiled import leaf
+
+
+class Filters(NamedTuple):
+    """Many filters of the same fixes. The first three arrays have a row for each."""
+
+    beliefs: np.ndarray
+    states: np.ndarray
+    updated: np.ndarray
+    tape: np.ndarray  # One row, which tells of the last event that any of them met
+    fixes: np.ndarray
+    theta: np.ndarray
+    floor: float
+
+
+@leaf
+def copy_filter(filters: Filters, source: int, target: int) -> None:
+    """Make one row the same as another."""
+    old, new = filters.beliefs[source].flat, filters.beliefs[target].flat
+    for i in range(len(old)):
+        new[i] = old[i]
+    for i in range(filters.states.shape[1]):
+        filters.states[target, i] = filters.states[source, i]
+    for i in range(filters.updated.shape[1]):
+        filters.updated[target, i] = filters.updated[source, i]
+
+
+@leaf
+def advance(
+    filters: Filters, row: int, low: int, high: int, switches: np.ndarray, events: np.ndarray
+) -> None:
+    """Take fixes[low:high] into a filter, with the switches before them. `events` is scratch."""
+    time = filters.fixes[max(low - 1, 0)].time
+    count = switch = 0
+    for index in range(low, high):
+        while switch < len(switches) and switches[switch].time < filters.fixes[index].time:
+            if switches[switch].time >= time:
+                events[count], count = switches[switch], count + 1
+            switch += 1
+        events[count], count = filters.fixes[index], count + 1
+    updated = filters.updated[row]
+    run_filter(
+        events[:count],
+        filters.theta,
+        filters.floor,
+        time,
+        filters.beliefs[row],
+        filters.states[row],
+        updated,
+        filters.tape,
+        np.bool_(False),
+    )
+    for animal in range(len(updated) if count else 0):
+        updated[animal] -= filters.tape[0, CLOCK]
+
+
+@leaf
+def merge(
+    switches: np.ndarray, since: float, walker: int, herd: int, times: np.ndarray, out: np.ndarray
+) -> int:
+    """Write the switches from `since` on, with a walker's new ones among them. Returns how many."""
+    count = old = new = 0
+    while old < len(switches) or new < len(times):
+        if old == len(switches) or (new < len(times) and times[new] < switches[old].time):
+            put(out, count, times[new], ANIMALS + walker, HERD_SWITCH if walker == herd else SWITCH)
+            new += 1
+        else:
+            out[count] = switches[old]
+            old += 1
+        count += out[count].time >= since
+    return count
