@@ -20,6 +20,22 @@ def decay_integral(rate: float, span: float) -> float:
     return span if exponent < 1e-17 else -math.expm1(-exponent) / rate
 
 
+def remainders(x: float) -> tuple[float, float, float, float]:
+    """exp(-x), and its Taylor series from the first, second and third term on, over (-x)^term."""
+    if x > 0.125:
+        kept, inverse = math.exp(-x), 1 / x
+        first = (1 - kept) * inverse
+        second = (1 - first) * inverse
+        return kept, first, second, (0.5 - second) * inverse
+    square = x * x
+    low = 1 / 6 - x * (1 / 24) + square * (1 / 120 - x * (1 / 720))
+    high = 1 / 5040 - x * (1 / 40320) + square * (1 / 362880 - x * (1 / 3628800))
+    third = low + square * square * high
+    second = 0.5 - x * third
+    first = 1 - x * second
+    return 1 - x * first, first, second, third
+
+
 def leader_transition(
     alpha: float, beta: float, span: float
 ) -> tuple[float, float, float, float, float, float]:
@@ -29,6 +45,18 @@ def leader_transition(
         (keep_l, pull, keep_g, var_l, cov, var_g). The means are keep_l L and pull L + keep_g G.
         The last three, times rho^2, are the covariance of the noise.
     """
+    if beta != 0:
+        return homing_transition(alpha, beta, span)
+    x = alpha * span
+    kept, first, second, third = remainders(x)
+    share = x * (second - third - 0.5 * x * second * second) if x < 1 else second - first**2 / 2
+    return 1.0, x * first, kept, span, span * x * second, span * x * share
+
+
+def homing_transition(
+    alpha: float, beta: float, span: float
+) -> tuple[float, float, float, float, float, float]:
+    """`leader_transition` for any beta, at several times the cost."""
     slow, fast = min(alpha, beta), max(alpha, beta)
     keep_l, keep_g = math.exp(-beta * span), math.exp(-alpha * span)
     keep_slow = max(keep_l, keep_g)
@@ -53,5 +81,5 @@ def leader_transition(
 
 def offset_transition(alpha: float, span: float) -> tuple[float, float]:
     """The share of a follower's offset that a span keeps, and its new variance over sigma^2."""
-    lost = -math.expm1(-alpha * span)
-    return 1 - lost, lost * (1 - 0.5 * lost) / alpha
+    kept, first, _, _ = remainders(alpha * span)
+    return kept, 0.5 * span * first * (1 + kept)

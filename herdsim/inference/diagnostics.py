@@ -10,7 +10,7 @@ MIN_ESS = 400
 
 
 def diagnose(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The R-hat and bulk ESS of each parameter, from (parameters, chains, draws). NaN if too few."""
+    """Each parameter's R-hat and bulk ESS, from (parameters, chains, draws). NaN if too few."""
     if draws.shape[2] < 8:
         return np.full(len(draws), np.nan), np.full(len(draws), np.nan)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A chain never moved.

@@ -1,6 +1,7 @@
 """Default priors. They take their scales from the data, so units change no conclusion."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ def _reshuffling_time(table: pd.DataFrame, interval: float) -> float:
     """About how long two animals take to change their places relative to each other."""
     tracks = [(own["hours"].to_numpy(), own["place"].to_numpy()) for _, own in table.groupby("id")]
     apart, change = [np.empty(0)], [np.empty(0)]
-    for (hours, places), other in zip(tracks, tracks[1:], strict=False):
+    for (hours, places), other in pairwise(tracks):
         both = (other[0][0] <= hours) & (hours <= other[0][-1])
         offsets = places[both] - np.interp(hours[both], *other)
         apart.append(np.abs(offsets))

@@ -9,7 +9,7 @@ import numpy as np
 
 from herdsim.inference.kernel.compiled import kernel, leaf
 from herdsim.inference.kernel.events import paths_of, put
-from herdsim.inference.kernel.kalman import GAIN, begin, run_filter
+from herdsim.inference.kernel.kalman import GAIN, begin, belief_shape, run_filter
 from herdsim.inference.kernel.layout import (
     ANIMALS,
     CUT,
@@ -22,6 +22,7 @@ from herdsim.inference.kernel.layout import (
 )
 from herdsim.inference.kernel.proposals import ROOM, Window, propose
 from herdsim.inference.kernel.rates import Rates
+from herdsim.inference.kernel.vectors import blend
 
 
 @kernel
@@ -67,8 +68,8 @@ def update_blocks(
     """Make so many proposals for each walker in each block. The cuts must hold a fresh draw."""
     animals = len(paths.first) - 1
     size, room = ANIMALS + animals, len(events) + ROOM * (animals * animal_tries + herd_tries + 1)
-    initial, belief = np.empty((size + 2, size)), np.empty((size + 2, size))
-    tape, updated = np.empty((1, GAIN + size + 2)), np.empty(animals)
+    initial, belief = np.empty(belief_shape(animals)), np.empty(belief_shape(animals))
+    tape, updated = np.empty((1, GAIN + belief.shape[1])), np.empty(animals)
     block, changed = np.empty(room, EVENT), np.empty(room, EVENT)
     times, trial = np.empty(room), np.empty(room)
     first, states, moving = paths.first.copy(), paths.first.copy(), paths.first.copy()
@@ -77,9 +78,8 @@ def update_blocks(
     start, read = study.start[animals], 0
 
     def likelihood(of: np.ndarray) -> float:
-        for i in range(size + 2):
-            for j in range(size):
-                belief[i, j] = initial[i, j]
+        for i in range(size):
+            blend(belief[i], 1.0, initial[i], 0.0, initial[i], 0)
         for i in range(animals + 1):
             moving[i] = states[i]
         updated[:] = 0.0
@@ -136,8 +136,8 @@ def update_blocks(
         for index in range(count):
             event = block[index]
             if event.kind == CUT:
-                initial[size, event.slot] = event.place.real
-                initial[size + 1, event.slot] = event.place.imag
+                initial[event.slot, size] = event.place.real
+                initial[event.slot, size + 1] = event.place.imag
             elif event.kind > FIX:
                 switches[written], written = event, written + 1
                 states[event.slot - ANIMALS] ^= 1

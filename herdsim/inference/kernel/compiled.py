@@ -21,12 +21,10 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "reassoc", "arcp", "nsz"},  # Infinities and NaN keep their meaning.
 }
 
-for _shared in (
-    transitions.decay_integral,
-    transitions.leader_transition,
-    transitions.offset_transition,
-):
-    register_jitable(**_OPTIONS)(_shared)
+for _general in (transitions.decay_integral, transitions.homing_transition):
+    register_jitable(**_OPTIONS)(_general)
+for _hot in (transitions.remainders, transitions.leader_transition, transitions.offset_transition):
+    register_jitable(forceinline=True, **_OPTIONS)(_hot)
 
 
 def _compile(function: Function, **options: Any) -> Function:
@@ -43,3 +41,8 @@ def kernel(function: Function) -> Function:
 def leaf(function: Function) -> Function:
     """Compile a hot function that allocates nothing, and so needs no reference counting."""
     return _compile(function, _nrt=False)
+
+
+def inline(function: Function) -> Function:
+    """Compile a small `leaf` into its callers, as passing arrays would cost more than it does."""
+    return _compile(function, _nrt=False, forceinline=True)

@@ -5,8 +5,8 @@ while it follows, and its position while it is independent. Slots move independe
 so each is brought up to date only at its own events, and a step in time costs O(n), not O(n^3).
 Only a fix touches the whole covariance.
 
-x and y share the covariance. A *belief* holds it, with their means as two more rows, so that one
-loop updates all three. Positions are measured from the leader's home.
+x and y share the covariance. A *belief* holds its upper triangle, with their means as two more
+columns, so that one loop updates all three. Positions are measured from the leader's home.
 """
 
 import math
@@ -37,20 +37,28 @@ from herdsim.inference.kernel.layout import (
     TRAIL,
     Study,
 )
+from herdsim.inference.kernel.vectors import LANES, blend
 
 # The columns of the tape: what the filter did at each event, which the smoother plays back.
 KEEP_L, PULL, KEEP_G, VAR_L, COV, VAR_G, KEEP, VAR, CLOCK, STATE, SPREAD, GAIN = range(12)
 
 
 @leaf
+def belief_shape(animals: int) -> tuple[int, int]:
+    """The shape of a belief, whose rows are padded. A row of the tape is GAIN longer."""
+    size = ANIMALS + animals
+    return size, (size + 1 + LANES) // LANES * LANES
+
+
+@leaf
 def begin(belief: np.ndarray, theta: np.ndarray, study: Study) -> None:
     """Set the belief before the first fix. Where G starts is arbitrary: offsets make up for it."""
-    size = belief.shape[1]
+    size = len(belief)
     belief[:] = 0.0
     belief[LEADER, LEADER] = study.leader_sd**2
     for slot in range(ANIMALS):
-        belief[size, slot] = study.centre.real - theta[HOME_X]
-        belief[size + 1, slot] = study.centre.imag - theta[HOME_Y]
+        belief[slot, size] = study.centre.real - theta[HOME_X]
+        belief[slot, size + 1] = study.centre.imag - theta[HOME_Y]
 
 
 @leaf
@@ -78,8 +86,8 @@ def run_filter(
         tape: A row for each event, or a single row that is overwritten.
         pinned: Whether each CUT is an exact observation of its slot.
     """
-    size, herd = np.uint64(belief.shape[1]), len(states) - 1
-    rows = size + np.uint64(2)
+    size, herd = len(belief), len(states) - 1
+    of_leader, of_trail = belief[LEADER], belief[TRAIL]
     alpha, beta, rho2 = theta[ALPHA], theta[BETA], theta[RHO] ** 2
     error2 = floor**2 + theta[ERROR] ** 2
     home = complex(theta[HOME_X], theta[HOME_Y])
@@ -87,7 +95,7 @@ def run_filter(
     for index in range(len(events)):
         event = events[index]
         row = tape[index if len(tape) > 1 else 0]
-        slot, kind = np.uint64(event.slot), event.kind
+        slot, kind = event.slot, event.kind
         span = (event.time - time) * (theta[PACE] if states[herd] == RESTING else 1.0)
         time = event.time
         keep_l, pull, keep_g, var_l, cov, var_g = 1.0, 0.0, 1.0, 0.0, 0.0, 0.0
@@ -95,23 +103,24 @@ def run_filter(
             clock += span
             keep_l, pull, keep_g, var_l, cov, var_g = leader_transition(alpha, beta, span)
             var_l, cov, var_g = rho2 * var_l, rho2 * cov, rho2 * var_g
-            ll, lg, gg = belief[LEADER, LEADER], belief[LEADER, TRAIL], belief[TRAIL, TRAIL]
-            for i in range(np.uint64(ANIMALS), rows):
-                belief[i, TRAIL] = pull * belief[i, LEADER] + keep_g * belief[i, TRAIL]
-                belief[i, LEADER] *= keep_l
-            for i in range(np.uint64(ANIMALS), size):
-                belief[LEADER, i], belief[TRAIL, i] = belief[i, LEADER], belief[i, TRAIL]
+            ll, lg, gg = of_leader[LEADER], of_leader[TRAIL], of_trail[TRAIL]
+            blend(of_trail, pull, of_leader, keep_g, of_trail, 0)
+            if beta:
+                blend(of_leader, keep_l, of_leader, 0.0, of_leader, 0)
             mixed = pull * ll + keep_g * lg
-            belief[LEADER, LEADER] = keep_l * keep_l * ll + var_l
-            belief[LEADER, TRAIL] = belief[TRAIL, LEADER] = keep_l * mixed + cov
-            belief[TRAIL, TRAIL] = pull * mixed + keep_g * (pull * lg + keep_g * gg) + var_g
+            of_leader[LEADER] = keep_l * keep_l * ll + var_l
+            of_leader[TRAIL] = keep_l * mixed + cov
+            of_trail[TRAIL] = pull * mixed + keep_g * (pull * lg + keep_g * gg) + var_g
         row[KEEP_L], row[PULL], row[KEEP_G] = keep_l, pull, keep_g
         row[VAR_L], row[COV], row[VAR_G], row[CLOCK] = var_l, cov, var_g, clock
         if kind == HERD_SWITCH:
             states[herd] = 1 - states[herd]
             continue
 
-        following = False
+        following, own = False, belief[slot]
+        of_trail[LEADER] = of_leader[TRAIL]
+        for i in range(np.uint64(slot)):  # Complete the slot's row from its column.
+            own[i] = belief[i, slot]
         if slot >= ANIMALS:  # slot <- keep * slot + share * G + noise
             animal = event.slot - ANIMALS
             following = states[animal] == FOLLOWING
@@ -130,34 +139,30 @@ def run_filter(
             elif kind == ENTER and following:
                 share = -1.0
             if keep != 1 or share != 0:
-                for i in range(rows):
-                    belief[i, slot] = keep * belief[i, slot] + share * belief[i, TRAIL]
-                belief[slot, slot] = keep * belief[slot, slot] + share * belief[TRAIL, slot]
-                for i in range(size):
-                    belief[slot, i] = belief[i, slot]
-            belief[slot, slot] += var
+                blend(own, keep, own, share, of_trail, 0)
+                own[slot] = keep * own[slot] + share * own[TRAIL]
+                for i in range(np.uint64(slot)):
+                    belief[i, slot] = own[i]
+            own[slot] += var
             if kind == ENTER:
-                belief[size, slot] += (event.place - home).real
-                belief[size + np.uint64(1), slot] += (event.place - home).imag
+                own[size] += (event.place - home).real
+                own[size + 1] += (event.place - home).imag
 
         if kind == FIX or (kind == CUT and pinned):
             share = 1.0 if kind == FIX and following else 0.0
             place = event.place - home if kind == FIX else event.place
             gain = row[GAIN:]
-            for i in range(rows):
-                gain[i] = belief[i, slot] + share * belief[i, TRAIL]
+            blend(gain, 1.0, own, share, of_trail, 0)
             spread = gain[slot] + share * gain[TRAIL] + (error2 if kind == FIX else 0.0)
             if not spread > 0:
                 return -math.inf
             gain[size] -= place.real
-            gain[size + np.uint64(1)] -= place.imag
+            gain[size + 1] -= place.imag
             precision = 1 / spread
-            for i in range(rows):
-                weight = gain[i] * precision
-                for j in range(size):
-                    belief[i, j] -= weight * gain[j]
+            for i in range(size):
+                blend(belief[i], 1.0, belief[i], -gain[i] * precision, gain, i & -LANES)
             row[SPREAD] = spread
-            total -= 0.5 * (gain[size] ** 2 + gain[size + np.uint64(1)] ** 2) * precision
+            total -= 0.5 * (gain[size] ** 2 + gain[size + 1] ** 2) * precision
             product *= 2 * math.pi * spread
             if not 1e-100 < product < 1e100:
                 total, product = total - math.log(product), 1.0
@@ -170,8 +175,8 @@ def log_likelihood(
 ) -> tuple[float, np.ndarray]:
     """The log density of all fixes but each follower's first, given the paths; and the tape."""
     animals = len(first) - 1
-    size = ANIMALS + animals
-    belief, tape = np.empty((size + 2, size)), np.empty((len(events), GAIN + size + 2))
+    belief = np.empty(belief_shape(animals))
+    tape = np.empty((len(events), GAIN + belief.shape[1]))
     begin(belief, theta, study)
     time, updated, pinned = study.start[animals], np.zeros(animals), np.bool_(False)
     total = run_filter(

@@ -38,7 +38,9 @@ def draw_step(
 
 
 @leaf
-def adapt(shape: np.ndarray, noise: np.ndarray, step: np.ndarray, ratio: float, rate: float) -> None:
+def adapt(
+    shape: np.ndarray, noise: np.ndarray, step: np.ndarray, ratio: float, rate: float
+) -> None:
     """Stretch the proposal along the last step if that was likely to be accepted, else shrink it.
 
     This is Vihola's robust adaptive Metropolis rule, with a square root that is not triangular.

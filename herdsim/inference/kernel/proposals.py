@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from herdsim.inference.kernel.compiled import leaf
+from herdsim.inference.kernel.compiled import inline, leaf
 from herdsim.inference.kernel.rates import LOG_FIRST, Rates, log_stretch, rate_at
 
 ROOM = 24  # The most switches that one proposal may take out or put in
@@ -50,7 +50,7 @@ def propose(
     return new_state, count, ratio
 
 
-@leaf
+@inline
 def _shift(
     rng: np.random.Generator, window: Window, state: int, times: np.ndarray, trial: np.ndarray
 ) -> tuple[int, int, float]:
@@ -72,7 +72,7 @@ def _shift(
     return state, count, 0.0
 
 
-@leaf
+@inline
 def _redraw(
     rng: np.random.Generator,
     rates: Rates,
@@ -121,20 +121,22 @@ def _redraw(
         return NOTHING
     if count == high == low and new_first == first:
         return NOTHING
-    ratio = _density(leaving, first, times[low:high], start, end)
-    ratio /= _density(leaving, new_first, trial[low:count], start, end)
+    product, exposure = _density(leaving, first, times[low:high], start, end)
+    new_product, new_exposure = _density(leaving, new_first, trial[low:count], start, end)
     for index in range(high, len(times)):
         trial[count], count = times[index], count + 1
-    return (new_first if open_start else state), count, math.log(ratio)
+    ratio = math.log(product / new_product) + new_exposure - exposure
+    return (new_first if open_start else state), count, ratio
 
 
-@leaf
+@inline
 def _density(
     leaving: tuple[float, float], state: int, times: np.ndarray, start: float, end: float
-) -> float:
+) -> tuple[float, float]:
+    """The density of a path at these rates is product * exp(-exposure)."""
     product, exposure = 1.0, 0.0
     for time in times:
         product *= leaving[state]
         exposure += leaving[state] * (time - start)
         start, state = time, 1 - state
-    return product * math.exp(-exposure - leaving[state] * (end - start))
+    return product, exposure + leaving[state] * (end - start)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from herdsim.inference.kernel.compiled import kernel, leaf
+from herdsim.inference.kernel.compiled import inline, kernel, leaf
 from herdsim.inference.kernel.layout import EFFECTS, LAMBDA12, REST_START, Covariates, Paths, Study
 
 TURN = 2 * math.pi / 24  # The day's angle per hour
@@ -65,7 +65,7 @@ def log_shape(rates: Rates, state: int, time: float) -> float:
     return rates.pieces[LOG_LEVEL + state, piece] + (rates.series[state, 0] * turn).real
 
 
-@leaf
+@inline
 def rate_at(rates: Rates, walker: int, state: int, time: float) -> float:
     """The walker's rate of leaving a state."""
     base = rates.own[walker, BASE, state]
@@ -139,7 +139,7 @@ def make_rates(theta: np.ndarray, study: Study, covariates: Covariates) -> Rates
     return rates
 
 
-@leaf
+@inline
 def log_stretch(
     rates: Rates, walker: int, state: int, times: np.ndarray, start: float, end: float
 ) -> float:

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from herdsim.inference.kernel.compiled import kernel, leaf
+from herdsim.inference.kernel.compiled import inline, kernel, leaf
 from herdsim.inference.kernel.kalman import (
     CLOCK,
     COV,
@@ -48,13 +48,13 @@ KNOT = np.dtype(
 )
 
 
-@leaf
+@inline
 def normal(rng: np.random.Generator) -> complex:
     """Standard normal noise in x and in y."""
     return complex(rng.standard_normal(), rng.standard_normal())
 
 
-@leaf
+@inline
 def leader_noise(
     rng: np.random.Generator, var_l: float, cov: float, var_g: float
 ) -> tuple[complex, complex]:
@@ -79,7 +79,7 @@ def draw_hidden(
     Returns:
         A KNOT for each event, followed by `spare` empty ones.
     """
-    size = tape.shape[1] - GAIN - 2
+    size = ANIMALS + len(study.start) - 1
     home, error = complex(theta[HOME_X], theta[HOME_Y]), math.hypot(study.floor, theta[ERROR])
     noise = np.zeros((len(events), 4), np.complex128)  # For L, for G, for the slot; the surprise
     knots = np.empty(len(events) + spare, KNOT)

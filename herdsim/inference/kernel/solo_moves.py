@@ -11,9 +11,10 @@ import math
 import numpy as np
 
 from herdsim.dynamics.transitions import leader_transition, offset_transition
-from herdsim.inference.kernel.compiled import kernel, leaf
+from herdsim.inference.kernel.compiled import inline, kernel, leaf
 from herdsim.inference.kernel.layout import (
     ALPHA,
+    ANIMALS,
     BETA,
     ERROR,
     FIX,
@@ -32,6 +33,7 @@ from herdsim.inference.kernel.smoother import leader_noise
 
 # One of an animal's fixes, with what it and all later fixes say of the animal's true position.
 STOP = np.dtype([("knot", "i8"), ("place", "c16"), ("mean", "c16"), ("var", "f8")], align=True)
+Work = tuple[np.ndarray, np.ndarray, np.ndarray]  # A window's knots, and a trial's times and knots
 
 
 @leaf
@@ -88,20 +90,14 @@ def _knot_at(
     return index
 
 
-@leaf
+@inline
 def _step(
-    rng: np.random.Generator,
-    theta: np.ndarray,
-    knots: np.ndarray,
-    low: int,
-    high: int,
-    state: int,
-    times: np.ndarray,
+    theta: np.ndarray, knots: np.ndarray, left: int, end: int, state: int, marks: np.ndarray
 ) -> tuple[float, complex, float]:
-    """(keep, shift, variance) from the fix at one knot to that at another, with these switches."""
-    keep, shift, var, left = 1.0, 0j, 0.0, low
-    for index in range(len(times) + 1):
-        right = _knot_at(rng, theta, knots, low, high, times[index]) if index < len(times) else high
+    """(keep, shift, variance) from the fix at one knot to that at another, switching at `marks`."""
+    keep, shift, var = 1.0, 0j, 0.0
+    for index in range(len(marks) + 1):
+        right = marks[index] if index < len(marks) else end
         span = knots[right].clock - knots[left].clock
         if state == FOLLOWING:
             kept, added = offset_transition(theta[ALPHA], span)
@@ -113,9 +109,8 @@ def _step(
     return keep, shift, var
 
 
-@leaf
+@inline
 def _filter(
-    rng: np.random.Generator,
     theta: np.ndarray,
     error2: float,
     knots: np.ndarray,
@@ -124,6 +119,7 @@ def _filter(
     var: float,
     state: int,
     times: np.ndarray,
+    marks: np.ndarray,
 ) -> tuple[float, complex, float]:
     """The log likelihood of a window up to a constant, and the prediction for its last fix."""
     total, product, low = 0.0, 1.0, 0
@@ -132,7 +128,7 @@ def _filter(
         while high < len(times) and times[high] < knots[stop.knot].time:
             high += 1
         keep, shift, added = _step(
-            rng, theta, knots, stops[index - 1].knot, stop.knot, (state + low) % 2, times[low:high]
+            theta, knots, stops[index - 1].knot, stop.knot, (state + low) & 1, marks[low:high]
         )
         mean, var, low = keep * mean + shift, keep * keep * var + added, high
         last = index == len(stops) - 1
@@ -143,6 +139,29 @@ def _filter(
         if not last:
             mean, var = mean + var * precision * miss, var * precision * error2
     return total + math.log(product), mean, var
+
+
+@leaf
+def _look_ahead(
+    theta: np.ndarray,
+    error2: float,
+    knots: np.ndarray,
+    stops: np.ndarray,
+    first: int,
+    marks: np.ndarray,
+) -> None:
+    """Give each stop the message from its own and all later fixes."""
+    stops[-1].mean, stops[-1].var = stops[-1].place, error2
+    high = len(marks)
+    for index in range(len(stops) - 2, 0, -1):
+        stop, later, low = stops[index], stops[index + 1], high
+        while low and marks[low - 1] > stop.knot:
+            low -= 1
+        state = (first + low) & 1
+        keep, shift, var = _step(theta, knots, stop.knot, later.knot, state, marks[low:high])
+        weight, high = keep / (var + later.var), low
+        stop.var = error2 / (1 + error2 * keep * weight)
+        stop.mean = stop.place + stop.var * weight * (later.mean - keep * stop.place - shift)
 
 
 @leaf
@@ -157,50 +176,54 @@ def _update_animal(
     first: int,
     old: np.ndarray,
     new: np.ndarray,
-    trial: np.ndarray,
+    work: Work,
     tries: int,
 ) -> tuple[int, int]:
-    """Write the animal's updated switches to `new`. Returns its first state and their number."""
-    error2 = study.floor**2 + theta[ERROR] ** 2
-    stops[-1].mean, stops[-1].var = stops[-1].place, error2
-    high = len(old)
-    for index in range(len(stops) - 2, 0, -1):
-        stop, later, low = stops[index], stops[index + 1], high
-        while low and old[low - 1] >= knots[stop.knot].time:
-            low -= 1
-        keep, shift, var = _step(
-            rng, theta, knots, stop.knot, later.knot, (first + low) % 2, old[low:high]
-        )
-        weight, high = keep / (var + later.var), low
-        stop.var = error2 / (1 + error2 * keep * weight)
-        stop.mean = stop.place + stop.var * weight * (later.mean - keep * stop.place - shift)
+    """Update the switches at the knots `old`, and write their times to `new`.
 
+    Returns:
+        The animal's first state and the number of its switches.
+    """
+    error2 = study.floor**2 + theta[ERROR] ** 2
+    _look_ahead(theta, error2, knots, stops, first, old)
+    marks, trial, trial_marks = work
     mean, var, state = stops[0].place, error2, first
     begin = read = written = 0
     while begin < len(stops) - 1:
         end = min(begin + 1 + int(rng.random() * 2.6 + 0.7), len(stops) - 1)
         part, times, count = stops[begin : end + 1], new[written:], 0
-        start, until = knots[part[0].knot].time, knots[part[-1].knot].time
-        window = Window(animal, start, until, begin == 0, end == len(stops) - 1, study.interval)
-        while read < len(old) and old[read] < until:
-            times[count], count, read = old[read], count + 1, read + 1
-        now = _filter(rng, theta, error2, knots, part, mean, var, state, times[:count])
+        low, high = part[0].knot, part[-1].knot
+        last = end == len(stops) - 1
+        window = Window(animal, knots[low].time, knots[high].time, begin == 0, last, study.interval)
+        while read < len(old) and old[read] < high:
+            times[count], marks[count] = knots[old[read]].time, old[read]
+            count, read = count + 1, read + 1
+        now = _filter(theta, error2, knots, part, mean, var, state, times[:count], marks)
         for _ in range(tries * (end - begin)):
             if knots[-1].next + ROOM >= len(knots):
                 break
             new_state, new_count, ratio = propose(rng, rates, window, state, times[:count], trial)
             if new_count < 0:
                 continue
-            then = _filter(rng, theta, error2, knots, part, mean, var, new_state, trial[:new_count])
+            for index in range(new_count):  # A proposal leaves the first and last switches alone.
+                same = index if index < count and times[index] == trial[index] else -1
+                same = index + count - new_count if same < 0 else same
+                if same >= 0 and times[same] == trial[index]:
+                    trial_marks[index] = marks[same]
+                else:
+                    trial_marks[index] = _knot_at(rng, theta, knots, low, high, trial[index])
+            then = _filter(
+                theta, error2, knots, part, mean, var, new_state, trial[:new_count], trial_marks
+            )
             if ratio + then[0] - now[0] > -rng.standard_exponential():
                 now, state, count = then, new_state, new_count
                 for index in range(count):
-                    times[index] = trial[index]
+                    times[index], marks[index] = trial[index], trial_marks[index]
         if begin == 0:
             first = state
         weight = now[2] / (now[2] + error2)
         mean, var = now[1] + weight * (part[-1].place - now[1]), weight * error2
-        begin, written, state = end, written + count, (state + count) % 2
+        begin, written, state = end, written + count, (state + count) & 1
     return first, written
 
 
@@ -225,26 +248,31 @@ def update_animals(
     animals = len(paths.first) - 1
     knots[-1].next = len(events)
     of_fix, count = np.empty(len(study.fixes), np.int64), 0
+    of_switch, heads = np.empty(len(paths.times), np.int64), paths.offsets.copy()
     for index in range(len(events)):
         if events[index].kind <= FIX:
             of_fix[count], count = index, count + 1
+        else:
+            of_switch[heads[events[index].slot - ANIMALS]] = index
+            heads[events[index].slot - ANIMALS] += 1
     stops = np.empty(len(study.by_animal), STOP)
     for index, fix in enumerate(study.by_animal):
         stops[index].knot = of_fix[fix]
         stops[index].place = study.fixes[fix].place - complex(theta[HOME_X], theta[HOME_Y])
     first, offsets = paths.first.copy(), np.zeros(animals + 2, np.int64)
-    times, trial = np.empty(len(knots)), np.empty(len(knots))
+    times = np.empty(len(knots))
+    work = np.empty(len(knots), np.int64), np.empty(len(knots)), np.empty(len(knots), np.int64)
     for walker in range(animals + 1):
-        old = paths.times[paths.offsets[walker] : paths.offsets[walker + 1]]
+        old = of_switch[paths.offsets[walker] : paths.offsets[walker + 1]]
         new = times[offsets[walker] :]
         if walker < animals:
             own = stops[study.offsets[walker] : study.offsets[walker + 1]]
             first[walker], count = _update_animal(
-                rng, theta, study, rates, knots, own, walker, first[walker], old, new, trial, tries
+                rng, theta, study, rates, knots, own, walker, first[walker], old, new, work, tries
             )
         else:
             count = len(old)
             for index in range(count):
-                new[index] = old[index]
+                new[index] = knots[old[index]].time
         offsets[walker + 1] = offsets[walker] + count
     return Paths(first, offsets, times[: offsets[-1]].copy())
