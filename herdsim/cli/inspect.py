@@ -30,6 +30,6 @@ def inspect(
     if found.groups.empty:
         lines += ["", "No group was found that travelled together."]
     for group in found.groups.itertuples():
-        title = f"Group {group.group}: {group.animals}, {group.fixes:,} fixes"
+        title = f"Group {group.group}: {group.animals}; {group.fixes:,} fixes in its window"
         lines += ["", title, f"  {group.command}"]
     echo_notes([*lines, "", f"Open {out / 'report.html'}. Rows left out are in dropped.csv."])

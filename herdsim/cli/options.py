@@ -4,6 +4,7 @@ import csv
 import dataclasses
 import functools
 import inspect
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -19,6 +20,7 @@ Seed = Annotated[
     int | None, typer.Option(min=0, help="Seed of the random draws. By default, a fresh one.")
 ]
 
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _TEXT, _LIST = str | None, list[str] | None
 # Each field of Selection and ReadOptions: its type, how help shows its value, and its help.
 _FLAGS: dict[str, tuple[Any, str | None, str]] = {
@@ -78,7 +80,7 @@ def reads(kind: Literal["tracks", "readings", "events"]) -> Callable[[Callable],
 def echo_notes(notes: Iterable[str]) -> None:
     """Print what a reader has to say, with control characters from the file made harmless."""
     for note in notes:
-        typer.echo("".join(each if each.isprintable() else ascii(each)[1:-1] for each in note))
+        typer.echo(_CONTROLS.sub(lambda found: ascii(found[0])[1:-1], note))
 
 
 def _parameter(field: dataclasses.Field) -> inspect.Parameter:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from herdsim.data.cells import MISSING
 from herdsim.data.header import Header, Layout
-from herdsim.data.lists import _group, one_each, read_list, refuse
+from herdsim.data.lists import group_column, one_each, read_list, refuse
 from herdsim.data.numbers import parse_numbers
 from herdsim.data.options import ReadOptions
 from herdsim.data.sources import Source
@@ -19,7 +19,7 @@ def read_arrivals(
     def layout(header: Header) -> Layout:
         places = {role: header.need(role) for role in ("id", "box")}
         hours = {role: header.named(role) for role in ("arrived", "closed")}
-        return Layout(places | hours | _group(header, by))
+        return Layout(places | hours | group_column(header, by))
 
     options = options or ReadOptions()
     cells = read_list(source, "arrivals", layout, options)

@@ -1,6 +1,7 @@
 """Any source as one long table of text, with a column for each role."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,10 +15,12 @@ from herdsim.data.spreadsheet import unprotect
 from herdsim.errors import InputError
 
 MISSING = ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "None", "-", "#N/A"]
-METRES_IN = {"mm": 0.001, "cm": 0.01, "m": 1.0, "km": 1000.0, "ft": 0.3048}
+METRES_IN = {"mm": 0.001, "cm": 0.01, "km": 1000.0, "ft": 0.3048}
+METRES_IN |= dict.fromkeys(["m", "metre", "metres", "meter", "meters"], 1.0)
+DEGREES = {"deg", "degree", "degrees", "decimal degrees", "°"}
 SERIAL_ZERO = np.datetime64("1899-12-30")
 _QUANTITIES = ("time", "date", "x", "y", "lon", "lat", "first_occupied", "activity")
-_UNITS = {*HOURS_IN, *METRES_IN, "utc", "gmt", "deg", "degrees", "°", "-", "%"}
+_UNITS = {*HOURS_IN, *METRES_IN, *DEGREES, "utc", "gmt", "date", "share", "count", "-", "%"}
 
 
 @dataclass
@@ -26,7 +29,8 @@ class Cells:
 
     Attributes:
         text: A column for each role. Beside them stand each row's `file` and `line`, and whether it
-            is `overlong`, is a `heading` and not data, or has stamps known to be in `utc`.
+            is `overlong` or is a `heading` and not data. `offset` is the hours by which its header
+            puts its stamps ahead of UTC, or NaN.
         names: The file's own name for each role's column.
         units: The unit that the header gives each role, where it gives one.
         semicolons: Whether the cells stood between semicolons, as they do with decimal commas.
@@ -78,7 +82,7 @@ def _by_role(sheet: Sheet, path: Path, kind: str) -> Cells:
     raw = sheet.cells if filled.all() else sheet.cells[filled].reset_index(drop=True)
     places = layout.places | next(iter(layout.wide.values()), {})
     cells = Cells(raw, {role: names[at] for role, at in places.items()}, {}, sheet.separator == ";")
-    heading = _headings(raw, places, cells)
+    heading = _headings(raw, places, cells, sheet.header.above)
 
     def table(own: dict[str, int]) -> pd.DataFrame:
         columns = {role: raw[str(at)] for role, at in (layout.places | own).items()}
@@ -100,19 +104,24 @@ def _by_role(sheet: Sheet, path: Path, kind: str) -> Cells:
         cells.notes.append("With no id column, each file is one animal, named after the file.")
     if "date" in places:
         _join_date(cells, chosen=sheet.header.chosen.keys() & {"time", "date"} == {"time"})
-    cells.text["utc"] = _in_utc(cells, sheet.header.keys)
+    cells.text["offset"] = np.float32(_stated_offset(cells, sheet.header.keys))
     cells.text["file"] = pd.Categorical.from_codes(np.zeros(len(cells.text), "int8"), [str(path)])
     return cells
 
 
-def _headings(raw: pd.DataFrame, places: dict[str, int], cells: Cells) -> np.ndarray:
+def _headings(
+    raw: pd.DataFrame, places: dict[str, int], cells: Cells, above: Sequence[str]
+) -> np.ndarray:
     """Mark repeated headers, a row of units and a row of totals, and note the units."""
     heading = np.all([raw[str(at)] == cells.names[role] for role, at in places.items()], axis=0)
     units = {role: unit_in(name) for role, name in cells.names.items()}
+    stated = {role: above[at].strip("()[] ").lower() for role, at in places.items()}
+    units |= {role: unit for role, unit in stated.items() if unit in _UNITS}
     if len(raw):
         first = {role: raw[str(at)].iloc[0].lower() for role, at in places.items()}
         amounts = [first[role].strip("()[] ") for role in _QUANTITIES if role in first]
-        wordy = _UNITS.intersection(amounts) and not re.search(r"\d", "".join(amounts))
+        known = _UNITS.intersection(amounts) or re.search("yy|hh:mm", "".join(amounts))
+        wordy = known and not re.search(r"\d", "".join(amounts))
         if wordy or all(re.fullmatch(r"[-:`]*|[(\[].*[)\]]", cell) for cell in first.values()):
             heading[0] = True
             units |= {role: cell.strip("()[] ") for role, cell in first.items() if cell}
@@ -133,6 +142,9 @@ def _join_date(cells: Cells, chosen: bool) -> None:
     dated = sample.str.contains(r"\d[-/. ]\w+[-/. ]\d+[T ,]+\d|^\d{8}|^\d{5}[.,]\d{5}").mean() > 0.5
     if dated or (chosen and not sample.str.contains(":").any()):
         return
+    if sample.str.fullmatch("[0-9]{1,6}").all() and (digits := time.str.len().max()) > 2:
+        # Stored as a number, 00:15:00 has lost its zeros and is 1500.
+        time = time.mask(time != "", time.str.zfill(4 if digits <= 4 else 6))
     day = date.str.replace(r"[T ]00:00(:00(\.0+)?)?$", "", regex=True)
     serial = day.str.fullmatch("[3-5][0-9]{4}")  # A spreadsheet's count of days.
     day[serial] = (SERIAL_ZERO + day[serial].to_numpy(int).astype("m8[D]")).astype(str)
@@ -140,9 +152,11 @@ def _join_date(cells: Cells, chosen: bool) -> None:
     cells.names["time"] = listing([cells.names["date"], cells.names["time"]])
 
 
-def _in_utc(cells: Cells, keys: list[str]) -> bool:
-    """Movebank defines its timestamps to be in UTC, and other files say so in the header."""
+def _stated_offset(cells: Cells, keys: list[str]) -> float:
+    """Movebank defines its timestamps to be in UTC, and other headers may name an offset."""
     name = cells.names.get("time", "")
-    movebank = key(name) == "timestamp" and "locationlong" in keys
     said = f"{name} {cells.units.get('time', '')}".lower()
-    return movebank or bool(re.search(r"(utc|gmt)(?! *[-+] *\d)", said))
+    if found := re.search(r"(?:utc|gmt) *([-+]) *(\d\d?):?(\d\d)?", said):
+        return float(found[1] + "1") * (int(found[2]) + int(found[3] or 0) / 60)
+    movebank = key(name) == "timestamp" and "locationlong" in keys
+    return 0.0 if movebank or re.search("utc|gmt", said) else np.nan

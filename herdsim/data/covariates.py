@@ -5,7 +5,7 @@ import pandas as pd
 
 from herdsim.data.cells import MISSING, Cells
 from herdsim.data.clock import Clock
-from herdsim.data.header import Header, Layout, MissingColumnError
+from herdsim.data.header import Header, Layout, MissingColumnError, look_alikes
 from herdsim.data.lists import one_each, read_list, refuse
 from herdsim.data.numbers import parse_numbers
 from herdsim.data.options import ReadOptions
@@ -53,5 +53,9 @@ def _values(cells: Cells, options: ReadOptions) -> dict[str, pd.Series | np.ndar
         wordy = given & np.isnan(numbers)
         if wordy.sum() < given.sum() / 2:
             refuse(cells, wordy, role, "is not a number, as the rest of its column is")
+        if wordy.any() and (twins := look_alikes(text[given].unique())):
+            raise InputError(
+                f"The covariate {cells.names[role]} has both {twins}. Spell them alike."
+            )
         columns[cells.names[role]] = text.where(given) if wordy.any() else numbers
     return columns

@@ -1,6 +1,7 @@
 """Recognising columns by their names, however they are spelt."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -53,11 +54,29 @@ def listing(names: Iterable[object], most: int = 12) -> str:
     return ", ".join(shown[:most]) + more
 
 
-class Header:
-    """A row of column names, in which columns are found by role or by name."""
+def look_alikes(names: Iterable[str]) -> str:
+    """Two of the names that differ only in case, spacing or Unicode form, or else nothing."""
+    seen: dict[str, str] = {}
+    for name in sorted(names):
+        first = seen.setdefault(
+            "".join(unicodedata.normalize("NFKC", name).casefold().split()), name
+        )
+        if first != name:
+            return f"{first!r} and {name!r}"
+    return ""
 
-    def __init__(self, names: Sequence[str], options: ReadOptions) -> None:
+
+class Header:
+    """A row of column names, in which columns are found by role or by name.
+
+    The row `above` it may hold their units.
+    """
+
+    def __init__(
+        self, names: Sequence[str], options: ReadOptions, above: Sequence[str] = ()
+    ) -> None:
         self.names = [name.strip() for name in names]
+        self.above = above if len(above) == len(names) else [""] * len(names)
         self.keys = [key(name) for name in self.names]
         self.chosen = {role.lower(): name for role, name in pairs(options.columns)}
         for role in self.chosen.keys() - _NAMES.keys():

@@ -10,7 +10,7 @@ import pandas as pd
 
 from herdsim.data.cells import MISSING, Cells, read_cells
 from herdsim.data.clock import as_duration
-from herdsim.data.header import Header, Layout, Recognise, key
+from herdsim.data.header import Header, Layout, MissingColumnError, Recognise, key
 from herdsim.data.numbers import parse_numbers
 from herdsim.data.options import ReadOptions
 from herdsim.data.sources import Source
@@ -47,7 +47,7 @@ def read_activity(
 
     def layout(header: Header) -> Layout:
         places = {"id": header.need("id"), "activity": header.need("activity")}
-        return Layout(places | _group(header, by))
+        return Layout(places | group_column(header, by))
 
     options = options or ReadOptions()
     cells = read_list(source, "activity", layout, options)
@@ -64,7 +64,9 @@ def read_roster(
     """`id`, and `group` if the file has the column `by`."""
 
     def layout(header: Header) -> Layout:
-        return Layout({"id": header.need("id")} | _group(header, by))
+        if header.find("id") is None:
+            raise MissingColumnError("it has no header. Put the word id on a line above the ids.")
+        return Layout({"id": header.need("id")} | group_column(header, by))
 
     cells = read_list(source, "roster", layout, options or ReadOptions())
     names = [name for name in ("id", "group") if name in cells.text]
@@ -106,5 +108,5 @@ def one_each(cells: Cells, table: pd.DataFrame, names: list[str]) -> pd.DataFram
     return table[~repeated].reset_index(drop=True)
 
 
-def _group(header: Header, by: str | None) -> dict[str, int]:
+def group_column(header: Header, by: str | None) -> dict[str, int]:
     return {"group": header.named(by)} if by and key(by) in header.keys else {}

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from herdsim.data.cells import METRES_IN, MISSING
+from herdsim.data.cells import DEGREES, METRES_IN, MISSING
+from herdsim.data.header import listing
 from herdsim.data.numbers import parse_degrees, parse_numbers
 from herdsim.data.plane import Plane, on_sphere
 from herdsim.data.rows import DUPLICATE, Reason, Rows
@@ -22,8 +23,11 @@ FLAGGED = Reason("marked invisible or as an outlier", "routine")
 EMPTY = Reason("empty position", "gap", "If they are from other sensors, select with --where.")
 UNREADABLE = Reason("position is not a finite number", "fault")
 NULL_ISLAND = Reason("longitude and latitude (0, 0)", "gap")
+FAR_ORIGIN = Reason("x and y (0, 0), far from all other fixes", "gap")
 OFF_EARTH = Reason(
-    "longitude or latitude out of range", "fault", "If they are not degrees, give --coords planar."
+    "longitude or latitude out of range",
+    "fault",
+    "Check that the columns are not swapped. If they are not degrees, give --coords planar.",
 )
 CONFLICT = Reason(
     "conflicting duplicate",
@@ -47,10 +51,11 @@ def drop_flagged(rows: Rows) -> None:
     rows.drop(marked("visible", _FALSE) | outlier & ~marked("manuallymarkedvalid", _TRUE), FLAGGED)
 
 
-def read_points(rows: Rows) -> tuple[np.ndarray, bool]:
+def read_points(rows: Rows, dated: bool) -> tuple[np.ndarray, bool]:
     """Each row's two coordinates, and whether they are longitude and latitude."""
     options, roles = rows.options, ["lon", "lat"] if "lon" in rows.text else ["x", "y"]
-    degrees = options.coords == "lonlat" or (options.coords is None and "lon" in roles)
+    stated = "lon" in roles or rows.cells.units.get("x") in DEGREES
+    degrees = options.coords == "lonlat" or (options.coords is None and stated)
     both = pd.concat([rows.text[role] for role in roles], ignore_index=True)
     if degrees:
         values = parse_degrees(both, options.decimal)
@@ -59,10 +64,31 @@ def read_points(rows: Rows) -> tuple[np.ndarray, bool]:
     points = values.reshape(2, -1).T
     rows.drop(both.isin(MISSING).to_numpy().reshape(2, -1).any(axis=0), EMPTY)
     rows.drop(~(abs(points) < 1e100).all(axis=1), UNREADABLE)
+    origin = (points == 0).all(axis=1)
     if degrees:
-        rows.drop((points == 0).all(axis=1), NULL_ISLAND)
+        for axis, (role, negative) in enumerate([("ew", "W"), ("ns", "S")]):
+            if role in rows.text:
+                flip = (rows.text[role].str.upper() == negative).to_numpy()
+                points[flip, axis] = -abs(points[flip, axis])
+        rows.drop(origin, NULL_ISLAND)
         rows.drop((points[:, 0] < -180) | (abs(points) > [360, 90]).any(axis=1), OFF_EARTH)
+    elif dated and origin.any():  # A failed fix on a map grid. Simulated tracks have no dates.
+        others = points[rows.kept & ~origin]
+        if len(others) >= 10 and np.hypot(*others.T).min() > 3 * np.ptp(others, axis=0).max():
+            rows.drop(origin, FAR_ORIGIN)
     return points, degrees
+
+
+def refuse_several_zones(rows: Rows) -> None:
+    """Eastings from different UTM zones do not lie on one plane."""
+    if "utmzone" in rows.text:
+        names = pd.Series(rows.text["utmzone"][rows.kept].unique())
+        zones = sorted({*names.str.extract("([1-9][0-9]?)")[0].dropna()})
+        if len(zones) > 1:
+            raise InputError(
+                f"The positions are in the UTM zones {listing(zones)}, which are not one plane. "
+                "Use longitude and latitude, or convert them to one zone."
+            )
 
 
 def drop_duplicates(rows: Rows, every: Fixes) -> np.ndarray:

@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from herdsim.data.cells import Cells, read_cells
+from herdsim.data.cells import MISSING, Cells, read_cells
 from herdsim.data.clock import Clock
-from herdsim.data.header import Header, Layout, Recognise, key, listing
+from herdsim.data.header import Header, Layout, Recognise, key, listing, look_alikes
 from herdsim.data.options import ReadOptions, Selection, pairs
 from herdsim.data.sources import Source
 from herdsim.errors import InputError
@@ -50,7 +50,7 @@ class Reason:
 
 HEADING = Reason("heading, units or totals", "routine")
 OVERLONG = Reason("more cells than the header", "fault", "Quote cells that hold the separator.")
-NO_ID = Reason("no id", "gap", "Name the right column with --column id=NAME.")
+NO_ID = Reason("no id", "gap", "If the ids are in another column, name it with --column.")
 BAD_TIME = Reason(
     "impossible time",
     "fault",
@@ -141,14 +141,7 @@ class Rows:
                 f"There are {len(chosen):,} ids, over the limit of {MAX_ANIMALS:,} animals. If "
                 "that column does not name the animals, give --column id=NAME."
             )
-        if roles == ("id",) and len(present) == self.kept.sum() > 10:
-            self.notes.append(
-                "Every row has its own id. If those number the rows, give --column id=NAME."
-            )
-        if len({name.casefold() for name in chosen}) < len(chosen):
-            self.notes.append(
-                "Some ids differ only in letter case. They count as different animals."
-            )
+        self._doubt_ids(chosen)
         for role in roles if self.selection.animals else ():
             self.selected &= self.text[role].isin(chosen).to_numpy()
 
@@ -212,6 +205,24 @@ class Rows:
             counts = ", ".join(f"{n:,} {why}" for why, n in table["reason"].value_counts().items())
             self.notes.append(f"Left out {len(table):,} of {self.selected.sum():,} rows: {counts}.")
         return table.astype({"file": str}).sort_values(["file", "line"]).reset_index(drop=True)
+
+    def _doubt_ids(self, ids: set[str]) -> None:
+        """Ids are never changed, so say where they may not be what the user meant."""
+        if "id" in self.cells.names and len(ids) > 10 and all(map(str.isdigit, ids)):
+            rows = self.text.loc[self.kept, ["file", "id"]]
+            named = "id" in {role.lower() for role, _ in pairs(self.options.columns)}
+            if not named and not rows.duplicated().any():
+                raise InputError(
+                    f"The column {self.cells.names['id']} seems to number the rows. Name the "
+                    "animals' column with --column id=NAME. If each file is one animal, rename "
+                    "this column to row."
+                )
+        if blanks := sorted(ids.intersection(MISSING)):
+            self.notes.append(
+                f"{listing(blanks)} counts as an id. If it means unknown, empty those cells."
+            )
+        if twins := look_alikes(ids):
+            self.notes.append(f"The ids {twins} look alike, but count as different animals.")
 
     def _stop_if_many(self, table: pd.DataFrame) -> None:
         weights = table["reason"].map({each.text: each.weight for each in self._reasons})

@@ -156,7 +156,7 @@ def _find_header(
         for number, row in enumerate(rows):
             if way == " " and len(row) > usual + 1:
                 continue  # The words of a title.
-            header = Header(row, options)
+            header = Header(row, options, rows[number - 1] if number else ())
             try:
                 return way, number, header, recognise(header)
             except MissingColumnError as error:

@@ -72,6 +72,16 @@ def limit_from_steps(fixes: Fixes) -> Limit | None:
     return Limit(spread=_JUMP * float(np.partition(pace, rank)[rank]))
 
 
+def odd_ends(fixes: Fixes) -> np.ndarray:
+    """The animals whose first or last step is over twice the pace of any step in mid-track."""
+    first, length, time = fixes.steps()
+    animal, pace = fixes.animal[first], length / np.sqrt(time)
+    end = (np.diff(animal, prepend=-1) != 0) | (np.diff(animal, append=-1) != 0)
+    if (~end).sum() < 100:
+        return animal[:0]
+    return np.unique(animal[end & (pace > 2 * pace[~end].max())])
+
+
 def look_like_degrees(fixes: Fixes) -> bool:
     """Whether x and y are in the range of degrees, with minute steps far from the origin."""
     _, length, time = fixes.steps()

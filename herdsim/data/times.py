@@ -75,7 +75,7 @@ def read_written(
     sample = text[text.str.contains("[0-9]")]
     sample = sample.iloc[:: len(sample) // 1000 + 1]
     numeric = sample.str.fullmatch(_NUMBER) & (bool(unit) | ~sample.str.fullmatch(_COMPACT))
-    offset = np.where(cells.text["utc"], 0.0, np.nan)
+    offset = cells.text["offset"].to_numpy(float)
     if not numeric.mean() > 0.5:
         wall, own = parse_stamps(text, options.date_order)
         return wall, np.where(np.isnan(own), offset, own), None

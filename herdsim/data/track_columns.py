@@ -18,9 +18,9 @@ _WIDE = [rf"(?P<id>.+?)(?:[-_. ]+|(?<=\d)){_AXIS}", rf"{_AXIS}(?:[-_. ]+|(?=\d))
 
 
 def track_layout(header: Header, options: ReadOptions) -> Layout:
-    """Where a header puts ids, times, positions and Movebank's flags."""
+    """Where a header puts ids, times, positions, hemispheres, zones and Movebank's flags."""
     places = header.times()
-    for flag in ["visible", "manuallymarkedvalid", *OUTLIER_FLAGS]:
+    for flag in ["visible", "manuallymarkedvalid", *OUTLIER_FLAGS, "ns", "ew", "utmzone"]:
         if flag in header.keys:
             places[flag] = header.keys.index(flag)
     if (animal := header.find("id")) is not None:

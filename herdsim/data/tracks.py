@@ -17,7 +17,7 @@ from herdsim.data.options import ReadOptions, Selection, duration
 from herdsim.data.plane import EARTH_RADIUS, Plane
 from herdsim.data.rows import BAD_TIME, Rows
 from herdsim.data.sources import Source
-from herdsim.data.steps import Fixes, resolution
+from herdsim.data.steps import Fixes, odd_ends, resolution
 from herdsim.data.times import read_times
 from herdsim.data.track_columns import track_layout
 from herdsim.errors import InputError
@@ -105,7 +105,8 @@ def read_tracks(
     positions.drop_flagged(rows)
     hours, clock = read_times(rows.cells, options)
     rows.drop(np.isnan(hours), BAD_TIME)
-    points, degrees = positions.read_points(rows)
+    dated = clock.origin is not None
+    points, degrees = positions.read_points(rows, dated)
     animal, ids = pd.factorize(rows.text["id"], sort=True)
     every = Fixes(animal, hours, points)
 
@@ -114,9 +115,11 @@ def read_tracks(
     unit, metres = positions.length_unit(rows, degrees)
     if not degrees and (metres is None or options.crs):
         positions.refuse_degrees_as_lengths(rows, every[at])
-    jumps = positions.drop_too_fast(rows, at, every[at], degrees, metres, clock.origin is not None)
+    jumps = positions.drop_too_fast(rows, at, every[at], degrees, metres, dated)
     rows.select_times(hours, clock)
     rows.refuse_pooling()
+    if not degrees:
+        positions.refuse_several_zones(rows)
     dropped = rows.dropped()
     _note_jumps(rows, jumps[rows.kept[jumps]])
 
@@ -127,6 +130,11 @@ def read_tracks(
         end = np.inf if selection.end is None else clock.hours(selection.end)
         fixes = fixes[_thinned(fixes, duration(selection.every), end)]
     plane, x, y = _onto_plane(rows, fixes, degrees)
+    if dated and len(odd := odd_ends(Fixes(fixes.animal, fixes.hours, np.column_stack([x, y])))):
+        rows.notes.append(
+            f"The first or last step of {listing(ids.take(odd))} is far longer than any other. If "
+            "the collar was off the animal then, leave it out with --start, --end or --max-speed."
+        )
     if plane:
         clock = clock.at_longitude(float(plane.lonlat(np.median(x), np.median(y))[0][0]))
     clock, hours = clock.restarted(fixes.hours)

@@ -38,7 +38,7 @@ class Proposal:
 def propose(tracks: Tracks, parties: Parties) -> list[Proposal]:
     """The groups that last a window or more, the most pairs times hours first.
 
-    A group is passed over if better ones already cover two thirds of it.
+    A group is passed over if better ones already cover three quarters of it.
     """
     windows = [
         (members, start, end)
@@ -52,7 +52,7 @@ def propose(tracks: Tracks, parties: Parties) -> list[Proposal]:
             _pairs(len({*members} & {*others})) * max(min(end, until) - max(start, since), 0)
             for others, since, until in chosen
         )
-        if 3 * covered < 2 * _pairs(len(members)) * (end - start) and len(chosen) < MAX_PROPOSALS:
+        if 4 * covered < 3 * _pairs(len(members)) * (end - start) and len(chosen) < MAX_PROPOSALS:
             chosen.append((members, start, end))
     return [_proposal(tracks, parties, *each) for each in chosen]
 
@@ -73,13 +73,21 @@ def _memberships(labels: np.ndarray) -> list[list[int]]:
 
 
 def _stretches(parties: Parties, members: list[int]) -> list[tuple[int, int]]:
+    """When these animals were one party. One of them may stray for up to two windows."""
     labels = parties.labels[members]
     tracked = labels >= 0
-    united = ((labels == labels.max(axis=0)) | ~tracked).all(axis=0)
-    quorum = tracked.sum(axis=0) >= max(2, _QUORUM * len(members))
+    present = tracked.sum(axis=0)
+    quorum = present >= max(2, _QUORUM * len(members))
+    # If all but one share a label, it is the highest or the lowest.
+    ends = labels.max(axis=0), np.where(tracked, labels, labels.max()).min(axis=0)
+    largest = np.max([(labels == label).sum(axis=0) for label in ends], axis=0)
+    united = quorum & (largest == present)
+    excursion = (
+        bridged(united, 2 * parties.window) & quorum & (largest >= np.maximum(present - 1, 2))
+    )
     return [
         (start, end)
-        for start, end in _joined(runs(bridged(united & quorum, parties.window / 2)))
+        for start, end in _joined(runs(bridged(united | excursion, parties.window / 2)))
         if end - start >= parties.window and tracked[:, start:end].mean(axis=1).min() >= 1 / 3
     ]
 

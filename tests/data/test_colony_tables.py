@@ -3,7 +3,7 @@ import pytest
 
 from herdsim.data.covariates import read_animal_covariates, read_time_covariates
 from herdsim.data.events import read_events
-from herdsim.data.lists import read_activity, read_boxes
+from herdsim.data.lists import read_activity, read_boxes, read_roster
 from herdsim.data.options import ReadOptions, Selection
 from herdsim.data.readings import read_readings
 from herdsim.data.tracks import read_tracks
@@ -78,12 +78,19 @@ def test_occupation_dates_are_local(file):
         (read_activity, "id,activity|a,-1", "0 or more"),
         (read_activity, "id,activity|,1", "is empty"),
         (read_animal_covariates, "id,age|a,1|b,2|c,3?", "not a number"),
+        (read_roster, "0033|0034", "Put the word id"),
+        (read_animal_covariates, "id,sex|a,F|b,f", "both 'F' and 'f'"),
         (read_animal_covariates, "id|a|b", "no column of covariates"),
     ],
 )
 def test_a_bad_row_of_a_list_is_an_error(file, read, text, message):
     with pytest.raises(InputError, match=message):
         read(file(text))
+
+
+def test_a_list_may_have_a_row_of_units(file):
+    assert len(read_boxes(file("box,first_occupied|,yyyy-mm-dd|a,2021-06-14"))) == 1
+    assert len(read_activity(file("id,activity|,share|a,0.5"))) == 1
 
 
 def test_covariates(file):

@@ -5,7 +5,7 @@ import pytest
 
 from herdsim.data.events import read_events
 from herdsim.data.lists import read_boxes
-from herdsim.data.options import Selection
+from herdsim.data.options import ReadOptions, Selection
 from herdsim.data.readings import read_readings
 from herdsim.data.together import require_herd
 from herdsim.data.tracks import read_tracks
@@ -43,6 +43,13 @@ def test_whole_files_are_not_one_herd(field_data, name):
 def test_the_two_buffalo_exports_agree(field_data):
     new, old = (read_tracks(path, BUFFALO).table for path in field_data.glob("data/gps/buffalo*"))
     pd.testing.assert_frame_equal(new, old, check_exact=True)
+
+
+def test_the_far_first_fixes_of_two_buffalo(field_data):
+    path = field_data / "data/gps/buffalo_kruger_movebank.csv"
+    assert "step of Cilla, Queen is far longer" in read_tracks(path).notes[0]
+    slow = read_tracks(path, options=ReadOptions(max_speed=8))
+    assert sorted(slow.dropped["id"]) == ["Cilla", "Queen"]
 
 
 def test_the_goats_lose_their_outlier(field_data):

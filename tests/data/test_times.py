@@ -75,9 +75,22 @@ def test_numbers_that_are_not_hours():
     assert tracks(pd.to_timedelta([0, 90], "min")).table["hours"].tolist() == [0, 1.5]
 
 
-def test_a_units_row_is_heeded(file):
-    read = read_tracks(file("id,time,x,y|,s,km,km|a,0,0,0|a,1800,1,1"))
+@pytest.mark.parametrize("top", ["id,time,x,y|,s,km,km", ",(s),(km),(km)|id,time,x,y"])
+def test_a_units_row_is_heeded(file, top):
+    read = read_tracks(file(top + "|a,0,0,0|a,1800,1,1"))
     assert (read.table["hours"].tolist(), read.unit) == ([0, 0.5], "km")
+
+
+def test_an_offset_in_the_header_is_heeded():
+    assert written(["2021-01-14 12:00"], name="Time (UTC-3:30)") == ["2021-01-14T15:30:00Z"]
+    summer = written(["2021-01-14 12:00"], name="time [GMT+2]", timezone="Europe/Berlin")
+    assert summer == ["2021-01-14T10:00:00Z"]
+
+
+@pytest.mark.parametrize(("times", "hours"), [((1500, 233000), 23.5), ((15, 730), 7.5)])
+def test_times_of_day_that_lost_their_zeros(times, hours):
+    frame = pd.DataFrame({"id": "a", "date": "2021-06-14", "time": times, "x": 0, "y": 0})
+    assert read_tracks(frame).table["hours"].tolist() == [0.25, hours]
 
 
 def test_offsets_give_elapsed_and_local_time():

@@ -229,3 +229,61 @@ def test_replicates_are_not_pooled():
     with pytest.raises(InputError, match="--where replicate=1"):
         read_tracks(runs)
     assert len(read_tracks(runs, Selection(where={"replicate": 2})).table) == 250
+
+
+def test_hemispheres_in_columns_of_their_own(file):
+    path = file("time,Latitude,N/S,Longitude,E/W|0,22.1,S,15.2,W|9,-22.2,S,15.3,W")
+    frame = read_tracks(path).to_frame()
+    assert frame[["lon", "lat"]].to_numpy().ravel() == pytest.approx([-15.2, -22.1, -15.3, -22.2])
+
+
+def test_x_and_y_that_the_header_calls_degrees(file):
+    assert read_tracks(file("id,t,x (deg),y (deg)|a,0,15.1,45.1")).geographic
+
+
+def test_utm_zones_are_not_mixed(file):
+    text = "id,t,utm-easting,utm-northing,utm-zone|a,0,730000,5000000,32T|a,99,270000,5000000,"
+    assert len(read_tracks(file(text + "32U")).table) == 2
+    with pytest.raises(InputError, match="zones 32, 33"):
+        read_tracks(file(text + "33T"))
+
+
+def test_failed_fixes_on_a_map_grid_go_and_a_real_origin_stays():
+    frame = read_tracks(walk()).to_frame()[["id", "time", "x", "y"]]
+    frame[["x", "y"]] -= frame.loc[0, ["x", "y"]].astype(float)
+    assert read_tracks(frame).dropped.empty
+    frame[["x", "y"]] += [500_000, 7_000_000]
+    frame.loc[::4, ["x", "y"]] = 0
+    assert read_tracks(frame).dropped["line"].tolist() == list(range(1, 41, 4))
+
+
+def test_a_far_first_fix_is_mentioned_and_a_speed_limit_removes_it():
+    frame = walk(count=200)
+    assert read_tracks(frame).notes == []
+    frame.loc[0, "lat"] += 0.1
+    assert "first or last step of a" in read_tracks(frame).notes[0]
+    assert read_tracks(frame, options=ReadOptions(max_speed=20)).dropped["line"].tolist() == [1]
+
+
+def test_row_numbers_are_not_taken_for_animals(file, tmp_path):
+    for name in "ab":
+        file(walk().assign(id=range(40), goat=name).to_csv(index=False), f"collars/{name}.csv")
+    with pytest.raises(InputError, match="seems to number the rows"):
+        read_tracks(tmp_path / "collars")
+    for column, count in [("goat", 2), ("id", 40)]:
+        options = ReadOptions(columns={"id": column})
+        assert len(read_tracks(tmp_path / "collars", options=options).ids) == count
+
+
+@pytest.mark.parametrize(
+    ("ids", "note"),
+    [
+        (["NA", "a"], "If it means unknown"),
+        (["Bo", "bo"], "look alike"),
+        (["A\u030asa", "Åsa"], "look alike"),
+    ],
+)
+def test_doubtful_ids_are_kept_and_mentioned(ids, note):
+    tracks = read_tracks(pd.DataFrame({"id": ids}).assign(time=0, x=0, y=0))
+    assert tracks.ids == ids
+    assert note in tracks.notes[0]
