@@ -20,6 +20,7 @@ _PUBLIC = {
     "compare_nulls": "workflows.nulls",
     "explore": "explorer.server",
     "find_events": "workflows.events",
+    "fit_herd": "workflows.fit",
     "inspect_tracks": "workflows.inspect",
     "read_events": "data.events",
     "read_readings": "data.readings",

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from herdsim import __version__
-from herdsim.cli import animate, events, explore, inspect, nulls, simulate, sweep
+from herdsim.cli import animate, demo, events, explore, fit, inspect, nulls, simulate, sweep
 from herdsim.errors import InputError
 
 app = typer.Typer(
@@ -29,10 +29,12 @@ def _root(
     """Simulate and analyse leader-follower behaviour in animal groups."""
 
 
+app.command()(demo.demo)
 app.command()(simulate.simulate)
 app.command()(simulate.examples)
 app.command()(sweep.sweep)
 app.command()(inspect.inspect)
+app.command()(fit.fit)
 app.command()(events.events)
 app.command()(nulls.nulls)
 app.command()(explore.explore)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,8 @@ class FittedHerd:
         }
 
         self._study: dict[str, Any] = {"ids": [*self.names.values()], "start": "first_fix"}
+        # The truth is recorded at every interval, which long gaps must not make a vast job.
+        self._study["fix_interval"] = max(self.interval, self._herd["duration"] / len(table))
         animals = self._study["animals"] = {}
         for name, own in table.groupby("id"):
             times, first = own["hours"].tolist(), own.iloc[0]
@@ -89,13 +92,13 @@ class FittedHerd:
         effects = {
             name: drawn.pop(name) for name in [*drawn] if name not in HerdScenario.model_fields
         }
-        values = self._herd | drawn | {"effects": effects}
+        values: dict[str, Any] = self._herd | drawn | {"effects": effects}
         values["location_error"] = math.hypot(values["location_error"], self.floor)
         if not _DESIGN & changes.keys():
             values |= self._study
         asked = changes.get("followers")  # The scenario refuses any other kind of value.
         size = asked if type(asked) is int and 0 < asked <= MAX_FOLLOWERS else values["followers"]
         values["animal_covariates"] = {
-            name: np.resize(column, size).tolist() for name, column in self._covariates.items()
+            name: list(islice(cycle(column), size)) for name, column in self._covariates.items()
         }
         return HerdScenario(**with_changes(values, changes))
