@@ -17,6 +17,7 @@ _PUBLIC = {
     "ReadOptions": "data.options",
     "Selection": "data.options",
     "animate": "workflows.animate",
+    "compare_fits": "workflows.compare",
     "compare_nulls": "workflows.nulls",
     "explore": "explorer.server",
     "find_events": "workflows.events",

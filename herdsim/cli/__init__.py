@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from herdsim import __version__
-from herdsim.cli import animate, demo, events, explore, fit, inspect, nulls, simulate, sweep
+from herdsim.cli import compare, animate, demo, events, explore, fit, inspect, nulls, simulate, sweep
 from herdsim.errors import InputError
 
 app = typer.Typer(
@@ -35,6 +35,7 @@ app.command()(simulate.examples)
 app.command()(sweep.sweep)
 app.command()(inspect.inspect)
 app.command()(fit.fit)
+app.command()(compare.compare)
 app.command()(events.events)
 app.command()(nulls.nulls)
 app.command()(explore.explore)

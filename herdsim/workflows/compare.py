@@ -1,0 +1,59 @@
+"""From folders of fits to their ranking and its report."""
+
+import secrets
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from herdsim.data.output import OutputFolder
+from herdsim.errors import InputError
+from herdsim.fits.comparison import Ranking, rank
+from herdsim.fits.folder import load_fit
+from herdsim.inference.result import Fit
+from herdsim.report.compare import compare_report
+
+
+def compare_fits(
+    fits: Iterable[str | Path] | Mapping[str, str | Path | Fit],
+    *,
+    seed: int | None = None,
+    effort: float = 1.0,
+    out: str | Path | None = None,
+    force: bool = False,
+    progress: Callable[[str], None] | None = None,
+) -> Ranking:
+    """Rank fits of the same tracks by their marginal likelihood.
+
+    Args:
+        fits: Folders that `herdsim fit` wrote; or, by name, such folders or `Fit` objects.
+        seed: By default a fresh one.
+        effort: Multiplies the work, for a smaller Monte Carlo error.
+        out: A folder for comparison.csv, report.html and run.json.
+        force: Replace earlier results there.
+        progress: Is given a line as work on each fit begins.
+
+    Raises:
+        InputError: If a folder holds no fit, or the fits are of different data.
+    """
+    if isinstance(fits, str | Path):
+        fits = [fits]
+    named = dict(fits) if isinstance(fits, Mapping) else {str(each): each for each in fits}
+    paths = {name: Path(each) for name, each in named.items() if not isinstance(each, Fit)}
+    if len({path.resolve() for path in paths.values()}) < len(paths):
+        raise InputError("One folder is given twice.")
+    folder = None if out is None else OutputFolder(out, force=force, inputs=paths.values())
+    loaded = {
+        name: each if isinstance(each, Fit) else load_fit(each) for name, each in named.items()
+    }
+    ranking = rank(loaded, secrets.randbits(32) if seed is None else seed, effort, progress)
+    if folder:
+        page = compare_report(ranking)
+        folder.write_csv("comparison.csv", ranking.table)
+        folder.write_text("report.html", page)
+        folder.write_run(
+            "compare",
+            seed=ranking.seed,
+            settings={"fits": list(named), "effort": effort},
+            verdict=ranking.verdict,
+            warnings=ranking.warnings,
+        )
+    return ranking
