@@ -6,11 +6,25 @@ from typing import Annotated
 import typer
 
 from herdsim import __version__
-from herdsim.cli import compare, animate, demo, events, explore, fit, inspect, nulls, simulate, sweep
+from herdsim.cli import (
+    animate,
+    compare,
+    demo,
+    events,
+    explore,
+    fit,
+    inspect,
+    nulls,
+    simulate,
+    sweep,
+)
 from herdsim.errors import InputError
 
 app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 
 
