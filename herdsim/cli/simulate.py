@@ -109,7 +109,7 @@ def examples(
         bool, typer.Option("--force", help="Replace files there that you have changed.")
     ] = False,
 ) -> None:
-    """Copy out the built-in scenarios, to read and edit."""
+    """Copy out the built-in scenarios and the lessons, to read and edit."""
     from herdsim.workflows.simulate import write_examples
 
     for path, description in write_examples(folder, force=force).items():

@@ -16,6 +16,7 @@ from herdsim.data.spreadsheet import append_csv
 from herdsim.errors import InputError
 from herdsim.herd import HerdModel, HerdRun, HerdScenario, simulate_herd
 from herdsim.herd.recorder import covariate_tables
+from herdsim.lessons import lessons
 from herdsim.scenarios import Overrides, Scenario, built_in_scenarios, load_scenario, open_template
 from herdsim.workflows.colony import write_colony
 
@@ -90,7 +91,7 @@ def write_simulation(
 
 
 def write_examples(folder: str | Path, *, force: bool = False) -> dict[Path, str]:
-    """Copy the built-in scenarios into a folder, and return each file's description.
+    """Copy the built-in scenarios and the lessons into a folder. Returns what each file is.
 
     Raises:
         InputError: If a file there would lose its changes, unless `force` is set.
@@ -98,10 +99,14 @@ def write_examples(folder: str | Path, *, force: bool = False) -> dict[Path, str
     folder = Path(folder)
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder.")
-    files = {folder / f"{name}.toml": text for name, text in built_in_scenarios().items()}
+    files = {
+        folder / f"{name}.toml": (text.splitlines()[0].removeprefix("# "), text)
+        for name, text in built_in_scenarios().items()
+    }
+    files |= {folder / "lessons" / name: lesson for name, lesson in lessons().items()}
     changed = [
         path.name
-        for path, text in files.items()
+        for path, (_, text) in files.items()
         if path.exists() and path.read_text(encoding="utf-8", errors="replace") != text
     ]
     if changed and not force:
@@ -109,10 +114,10 @@ def write_examples(folder: str | Path, *, force: bool = False) -> dict[Path, str
             f"{folder} already has its own {', '.join(changed)}. Choose another folder, or add "
             "--force to replace."
         )
-    folder.mkdir(parents=True, exist_ok=True)
-    for path, text in files.items():
+    for path, (_, text) in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
-    return {path: text.splitlines()[0].removeprefix("# ") for path, text in files.items()}
+    return {path: title for path, (title, _) in files.items()}
 
 
 def chosen_seed(seed: int | None) -> int:

@@ -10,6 +10,7 @@ from pyarrow import csv
 from herdsim.data.spreadsheet import append_csv
 from herdsim.errors import InputError
 from herdsim.herd import HerdScenario
+from herdsim.lessons import lessons
 from herdsim.scenarios import built_in_scenarios, load_scenario
 from herdsim.workflows.simulate import simulate, write_examples, write_simulation
 
@@ -76,7 +77,9 @@ def test_a_colony_is_written_too(tmp_path):
 
 def test_examples_are_the_built_ins_and_edits_are_kept(tmp_path):
     write_examples(tmp_path)
-    assert {path.stem for path in write_examples(tmp_path)} == set(built_in_scenarios())
+    assert {path.stem for path in tmp_path.glob("*.toml")} == set(built_in_scenarios())
+    assert {path.name for path in tmp_path.glob("lessons/*")} == set(lessons())
+    assert set(write_examples(tmp_path)) == set(tmp_path.rglob("*.*"))
     assert load_scenario(tmp_path / "resting.toml") == load_scenario("resting")
     (tmp_path / "herd.toml").write_text("alpha = 9")
     with pytest.raises(InputError, match=r"herd\.toml"):
