@@ -46,6 +46,10 @@ class _Axis:
         wide = numeric and len(levels) > 2 and 0 < 8 * min(levels) < max(levels)
         self._log = span.log if span else wide and np.median(levels) < 0.4 * max(levels)
         self._ticked = not (numeric and (span or len(levels) > _MOST_TICKS))
+        self._labels = [
+            text if len(text) < 15 else "..." + text[-11:] for text in map(_text, levels)
+        ]
+        self.crowded = self._ticked and sum(map(len, self._labels)) > 28
 
     def nudge(self, places: Any, line: int, lines: int) -> np.ndarray:
         """Places moved a little to one side, so that the bars of several lines can all be seen."""
@@ -57,9 +61,8 @@ class _Axis:
     def label(self, axes: Axes) -> None:
         axes.set(xlabel=self.key, xscale="log" if self._log else "linear")
         if self._ticked:
-            labels = [_text(level) for level in self.exact]
-            crowded = sum(map(len, labels)) > 28
-            axes.set_xticks(list(self.exact.values()), labels, rotation=45 if crowded else 0)
+            turned = {"rotation": 40, "ha": "right"} if self.crowded else {}
+            axes.set_xticks(list(self.exact.values()), self._labels, **turned)
             axes.xaxis.set_minor_locator(NullLocator())
 
 
@@ -102,11 +105,9 @@ def _sections(results: SweepResults, varied: list[str]) -> Iterator[dict[str, An
 @figure_style()
 def _measures_figure(results: SweepResults, axis: _Axis, lines: str | None) -> Figure:
     runs = results.runs.assign(**{_AT: results.runs[axis.key].map(axis.places)})
-    rows = math.ceil(len(results.measures) / 3)
-    figure = Figure(figsize=(9.5, 2.4 * rows + 0.3))
+    figure, panels = _panels(len(results.measures), axis)
     groups = list(runs.groupby(lines, sort=False)) if lines else [(None, runs)]
-    for place, name in enumerate(results.measures, 1):
-        axes = figure.add_subplot(rows, 3, place)
+    for axes, name in zip(panels, results.measures, strict=True):
         for line, (level, own) in enumerate(groups):
             if name not in YES_OR_NO:
                 dots = own.sample(min(len(own), _MOST_DOTS // len(groups)), random_state=0)
@@ -114,10 +115,9 @@ def _measures_figure(results: SweepResults, axis: _Axis, lines: str | None) -> F
                 axes.plot(across, dots[name].astype(float), ".", c=PALETTE[line], ms=3, alpha=0.2)
             found = mean_and_interval(own, name, [_AT])[["mean", "low", "high"]]
             _draw_line(axes, axis, found, line, len(groups), f"{lines} = {_text(level)}")
-        axes.set_title(MEASURES[name], fontsize="medium")
-        axis.label(axes)
+        axes.set_title(MEASURES[name], fontsize="medium", y=1)
     if lines:
-        figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
+        figure.legend(*axes.get_legend_handles_labels(), loc="upper center", ncols=3)
     return figure
 
 
@@ -125,22 +125,33 @@ def _measures_figure(results: SweepResults, axis: _Axis, lines: str | None) -> F
 def _design_figure(results: SweepResults, axis: _Axis) -> Figure:
     table = results.estimates.assign(**{_AT: results.estimates[axis.key].map(axis.places)})
     design, names = judge_design(table, ["parameter", _AT]), table["parameter"].unique()
-    figure = Figure(figsize=(9.5, 3.3))
+    figure, panels = _panels(3, axis)
     titles = {"relative_bias": "Relative bias", "coverage": "Coverage at 95%", "power": "Power"}
-    for axes, (column, title), aim in zip(
-        figure.subplots(1, 3), titles.items(), (0, 0.95, 0.8), strict=True
-    ):
+    for axes, (column, title), aim in zip(panels, titles.items(), (0, 0.95, 0.8), strict=True):
         for line, name in enumerate(names):
             found = design.loc[name, [column, f"{column}_low", f"{column}_high"]]
             _draw_line(axes, axis, found, line, len(names), name)
         axes.axhline(aim, color=GREY, linewidth=0.8, linestyle="--")
-        axes.set_title(title, fontsize="medium")
+        axes.set_title(title, fontsize="medium", y=1)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         if aim:
             axes.set_ylim(-0.03, 1.03)
-        axis.label(axes)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=6)
+    figure.legend(*axes.get_legend_handles_labels(), loc="upper center", ncols=7)
     return figure
+
+
+def _panels(count: int, axis: _Axis) -> tuple[Figure, list[Axes]]:
+    """Panels in rows of three. Fixed margins, in inches, take half the time of fitted ones."""
+    rows, panel, above, below = math.ceil(count / 3), 1.8, 0.75, 1.0 if axis.crowded else 0.5
+    height = above + rows * (panel + below + 0.3) - 0.3
+    figure = Figure(figsize=(9.5, height), layout="none")
+    figure.subplots_adjust(
+        0.07, below / height, 0.98, 1 - above / height, 0.3, (below + 0.3) / panel
+    )
+    panels = [figure.add_subplot(rows, 3, place + 1) for place in range(count)]
+    for axes in panels:
+        axis.label(axes)
+    return figure, panels
 
 
 def _draw_line(
@@ -165,11 +176,11 @@ def _by_point(table: pd.DataFrame, keys: list[str], names: str, value: str) -> p
         shown = [
             number(row[end]) if value == "mean" else f"{row[end]:.0%}" for end in [value, *ends]
         ]
-        cell = shown[0] if math.isnan(row[ends[0]]) else "{} ({} to {})".format(*shown)
+        cell = shown[0] if not row[ends[0]] < row[ends[1]] else "{} ({} to {})".format(*shown)
         point = rows.setdefault(row["point"], {key: _text(row[key]) for key in keys})
         point[MEASURES[row[names]] if value == "mean" else f"{row[names]} "] = cell
     return pd.DataFrame(rows.values()).fillna("")
 
 
 def _text(value: Any) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)[:40]
+    return f"{value:.6g}" if isinstance(value, float) else str(value)[-60:]

@@ -23,6 +23,12 @@ from herdsim.nullmodels.models import PAPER_MODELS
 FACTOR = 2.0  # A positive parameter is pinned down if its interval is within this factor of it.
 _MAX_MINUTES = 10.0
 _FEWEST_DRAWS = 100  # The verdict does not use the rewired networks.
+# Where one of these is 0, the others have no part in making the data.
+_IDLE_WITHOUT = {
+    "beta": ("home_x", "home_y"),
+    "lambda12": ("lambda21", "sigma_bm"),
+    "rest_start": ("rest_end", "rest_pace"),
+}
 
 
 class Estimate(NamedTuple):
@@ -119,10 +125,10 @@ def analyse_colony(run: ColonyRun, seed: int) -> Analysis:
     share_led = math.nan
     if len(run.readings):
         events = infer_events(run.readings, run.boxes)
-        arrivals = first_arrivals(run.readings, run.boxes)
-        share_led = len(events.drop_duplicates(["Follower_ID", "ID"])) / (len(arrivals) or math.nan)
+        first_visits = len(run.readings.drop_duplicates(["id", "box"]))
+        share_led = len(events.drop_duplicates(["Follower_ID", "ID"])) / first_visits
     if len(events):
-        activity = activity_shares(run.readings)
+        activity, arrivals = activity_shares(run.readings), first_arrivals(run.readings, run.boxes)
         found = compare_models(events, activity, arrivals, seed=seed, draws=_FEWEST_DRAWS)
         verdict = found.verdict.model or found.verdict.outcome
         probability = found.models.set_index("model")["probability"]
@@ -147,6 +153,9 @@ def analyse_colony(run: ColonyRun, seed: int) -> Analysis:
 def _true_values(scenario: HerdScenario, fitted: list[str]) -> dict[str, float]:
     """The truth of each fitted parameter that has just one."""
     true = {name: getattr(scenario, name, scenario.effects.get(name, 0.0)) for name in fitted}
+    for switch, names in _IDLE_WITHOUT.items():
+        for name in () if getattr(scenario, switch) else names:
+            true.pop(name, None)
     for animal in scenario.animals.values():
         for name in animal.model_dump(exclude_none=True):
             true.pop(name, None)

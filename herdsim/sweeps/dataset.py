@@ -64,12 +64,12 @@ def _card(manifest: Row, results: SweepResults) -> str:
     lines = [
         f"# Synthetic {model} data",
         "",
-        f"These data are simulated: no animal was observed. herdsim {__version__} made them with the "
-        f"seed {results.seed}, and every label is the simulator's own truth.",
+        f"These data are simulated: no animal was observed. herdsim {__version__} made them with "
+        f"the seed {results.seed}, and every label is the simulator's own truth.",
         "",
         f"Points: {results.runs['point'].nunique():,}. Runs: {manifest['runs']:,}, of which "
-        f"{failed:,} failed and have no rows. `runs.csv` has each run's values and seed, `run.json` "
-        "every setting, and `manifest.json` each file's rows and SHA-256.",
+        f"{failed:,} failed and have no rows. `runs.csv` has each run's values and seed, and "
+        "`run.json` every setting. `manifest.json` has each file's rows and SHA-256.",
         "",
         *(f"- Varied {_code(key)}: {_code(json.dumps(v))}" for key, v in manifest["vary"].items()),
         *(f"- {note}" for note in results.notes),

@@ -1,4 +1,4 @@
-"""Workers on this machine. Each has an executor of its own, so one that dies takes no other along."""
+"""Workers on this machine. Each has its own executor, so that one can die alone."""
 
 import gc
 import os

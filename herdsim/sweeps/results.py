@@ -73,7 +73,7 @@ class SweepResults:
 
     @cached_property
     def points(self) -> pd.DataFrame:
-        """For each point and measure: the `runs` that have it, its `mean`, `low`, `high` and `sd`."""
+        """For each point and measure: the `runs` that have it, `mean`, `low`, `high` and `sd`."""
         if not self.measures:
             return pd.DataFrame()
         each = {name: mean_and_interval(self.runs, name, ["point"]) for name in self.measures}
@@ -107,7 +107,7 @@ def tabulate(
 
 
 def mean_and_interval(table: pd.DataFrame, name: str, by: list[Any]) -> pd.DataFrame:
-    """A column's mean in each group with its 95% interval: Wilson's for yes or no, else Student's."""
+    """Each group's mean with its 95% interval: Wilson's for yes or no, else Student's."""
     groups = table.assign(**{name: table[name].astype(float)}).groupby(by, sort=False)[name]
     count, mean, sd = groups.count(), groups.mean(), groups.std()
     if name in YES_OR_NO:

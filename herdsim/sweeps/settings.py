@@ -1,6 +1,7 @@
 """What a sweep varies and what it does with each run: the `[sweep]` table of a scenario."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -142,6 +143,6 @@ def _value(text: str) -> Any:
 def _range(key: str, text: str) -> Range:
     ((low, high, log),) = _RANGE.findall(text)
     span = Range(float(low), float(high), bool(log))
-    if not span.low < span.high or (span.log and span.low <= 0):
+    if not -math.inf < span.low < span.high < math.inf or (span.log and span.low <= 0):
         raise ValueError(f"{key}={text} must run from low to high, and with :log from above 0.")
     return span

@@ -15,6 +15,7 @@ from herdsim.data.output import OutputFolder, plain, read_run
 from herdsim.dynamics.settings import with_changes
 from herdsim.errors import InputError
 from herdsim.herd import HerdScenario
+from herdsim.herd.model import MAX_ROWS_IN_MEMORY
 from herdsim.scenarios import Overrides, Scenario, Template, open_template, parse_setting
 from herdsim.sweeps.cluster import run_on_cluster
 from herdsim.sweeps.dataset import describe_dataset
@@ -173,6 +174,11 @@ def _job(plan: Plan, tables: bool, movebank: Place | None) -> Job:
         from herdsim.sweeps.analyses import fit_settings
 
         fit_settings(first, settings.fit)
+        if max(plan.positions) > MAX_ROWS_IN_MEMORY:
+            raise InputError(
+                f"A run has {max(plan.positions):.3g} positions, and the limit for --analyse is "
+                f"{MAX_ROWS_IN_MEMORY:,}. Lower followers or duration, or raise fix_interval."
+            )
     if movebank:
         movebank.check(plan.longest)
     start = first.start_centre if isinstance(first, HerdScenario) else 0j
@@ -233,8 +239,8 @@ def _refuse_full_disk(path: Path, positions: float) -> None:
     needed, free = _BYTES_A_POSITION * positions, shutil.disk_usage(existing).free
     if needed > free:
         raise InputError(
-            f"The runs' tables need over {needed / 1e9:,.1f} GB, and the disk has {free / 1e9:,.1f} "
-            "GB free. Choose another --out, or give --no-tables."
+            f"The runs' tables need over {needed / 1e9:,.1f} GB, and the disk has "
+            f"{free / 1e9:,.1f} GB free. Choose another --out, or give --no-tables."
         )
 
 

@@ -124,3 +124,10 @@ def test_any_collars_give_tidy_tables(**keys):
         assert table["time"].is_monotonic_increasing
         assert table["time"].between(0, 12).all()
         assert np.isfinite(table.select_dtypes(float)).all(axis=None)
+
+
+def test_the_leader_can_keep_its_own_timetable():
+    run = simulate_herd(seed=1, leader_collared=True, leader_fix_times=[0, 0.7, 100])
+    fixes = run.tracks[run.tracks["id"] == "leader"]
+    assert fixes["time"].tolist() == [0, 0.7, 100]
+    assert len(fixes.merge(run.truth)) == 3
