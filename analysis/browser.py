@@ -49,7 +49,7 @@ def explorer(
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    """The Chromium on PATH, with an empty profile. Only root, which must, goes without a sandbox."""
+    """The Chromium on PATH, with an empty profile. Only root goes without a sandbox."""
     root = hasattr(os, "geteuid") and os.geteuid() == 0
     with (
         sync_playwright() as playwright,

@@ -82,7 +82,9 @@ def usable_part(run: HerdRun | ColonyRun, since: float) -> HerdRun | ColonyRun:
         )
     truth = run.truth[run.truth["id"].isin([*ids, LEADER_ID])]
     truth = truth[truth["time"] >= fixes["time"].min()]
-    return replace(run, tracks=fixes, truth=truth, switches=run.switches[:0], rest=run.rest[:0])
+    return replace(
+        run, tracks=fixes, truth=truth, switches=run.switches[run.switches["id"].isin(ids)]
+    )
 
 
 def _true_form(scenario: HerdScenario, fixes: pd.DataFrame) -> Model:

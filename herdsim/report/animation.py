@@ -1,7 +1,6 @@
 """GIFs for slides: a figure that is redrawn at each of many times."""
 
 from collections.abc import Callable
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -41,8 +40,8 @@ def write_gif(scene: Scene, frames: int, width: int, path: Path) -> None:
 def _palette() -> Image.Image:
     """One small palette for all frames, so that nothing flickers and the file stays small."""
     white, grey, blue, orange, black = map(to_rgb, ("white", "0.93", BLUE, ORANGE, BLACK))
-    ramps = [*pairwise([white, blue, orange, white]), (grey, black)]
-    colours = np.unique(np.concatenate([np.linspace(*ends, 6) for ends in ramps]), axis=0)
+    ramps = [(white, blue), (white, orange), (grey, black)]
+    colours = np.unique(np.concatenate([np.linspace(*ends, 7) for ends in ramps]), axis=0)
     image = Image.new("P", (1, 1))
     image.putpalette((255 * colours).round().astype(np.uint8).tobytes())
     return image

@@ -8,14 +8,16 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
-from matplotlib.ticker import MaxNLocator, MultipleLocator
+from matplotlib.ticker import MaxNLocator
 from scipy.ndimage import gaussian_filter1d
 
+from herdsim.report.animation import INCHES
 from herdsim.report.page import BLACK, FOLLOWING, INDEPENDENT, LEADER, number
 
 _TRAIL = 20  # Frames
 _GAP = 5  # An animal is not drawn through a gap of this many of its usual intervals.
-_ASPECT = 2.0  # Of the map
+_MAP = (0, 0.09, 1, 0.82)  # Its place in the figure
+_ASPECT = INCHES[0] / (_MAP[3] * INCHES[1])
 _RADIUS_95 = 2.448  # Of a round normal, in sds.
 
 
@@ -43,17 +45,14 @@ def herd_scene(
     herd = [sample(own, ["x", "y", "p_independent"], hours) for _, own in followers.groupby("id")]
     places, apart = np.array(herd)[..., :2], np.array(herd)[..., 2]
     way = sample(leader, ["x", "y", "sd"] if fitted else ["x", "y"], hours)
-    shares = np.nan_to_num(apart if fitted else apart.round())[..., None]
-    colours = (1 - shares) * to_rgb(FOLLOWING) + shares * to_rgb(INDEPENDENT)
+    colours = np.where(apart[..., None] > 0.5, to_rgb(INDEPENDENT), to_rgb(FOLLOWING))
     centres, reach = _camera(np.concatenate([places, way[None, :, :2]]))
 
-    axes = figure.add_axes((0, 0.02, 1, 8 / 9))
+    axes = figure.add_axes(_MAP)
     side = np.diff(MaxNLocator(5, steps=[1, 2, 5]).tick_values(-reach, reach))[0]
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MultipleLocator(side))
-    axes.grid(color="0.93", linewidth=0.72, snap=True)
-    axes.tick_params(length=0, labelleft=False, labelbottom=False)
-    axes.set(frame_on=False, axisbelow=True)
+    axes.set_axis_off()
+    grid = LineCollection([], colors="0.93", linewidths=0.72, zorder=0)
+    axes.add_collection(grid)
     trails = LineCollection([], linewidths=0.9)
     axes.add_collection(trails)
     ring = axes.add_patch(Circle((0, 0), 0, fill=False, color=BLACK, ls="--", visible=fitted))
@@ -80,13 +79,16 @@ def herd_scene(
         trails.set_color((1 - strength * (1 - colours[:, recent][:, 1:])).reshape(-1, 3))
         for marks, chosen in ((near, apart[:, frame] <= 0.5), (far, apart[:, frame] > 0.5)):
             marks.set_offsets(places[chosen, frame])
-            marks.set_facecolor(colours[chosen, frame])
         path.set_data(*way[recent, :2].T)
         star.set_data(*way[frame, :2, None])
         if fitted:
             ring.set(center=way[frame, :2], radius=_RADIUS_95 * way[frame, 2])
         x, y = centres[frame]
-        axes.set(xlim=(x - _ASPECT * reach, x + _ASPECT * reach), ylim=(y - reach, y + reach))
+        xs, ys = (x - _ASPECT * reach, x + _ASPECT * reach), (y - reach, y + reach)
+        axes.set(xlim=xs, ylim=ys)
+        across, up = (side * np.arange(low // side, high / side) for low, high in (xs, ys))
+        upright = [[(at, ys[0]), (at, ys[1])] for at in across]
+        grid.set_segments([*upright, *([(xs[0], at), (xs[1], at)] for at in up)])
         time.set_text(clock[frame])
 
     return show
@@ -113,7 +115,7 @@ def _camera(places: np.ndarray) -> tuple[np.ndarray, float]:
 
     def reach(centres: np.ndarray) -> float:
         distances = np.nan_to_num(np.abs(places - centres) / [_ASPECT, 1])
-        return 1.2 * float(distances.max()) or 1.0
+        return 1.1 * float(distances.max()) or 1.0
 
     centres = still if reach(still) < 2 * reach(moving) else moving
     return np.nan_to_num(centres), reach(centres)
