@@ -56,7 +56,7 @@ def main() -> None:
     found = errors[np.isfinite(errors[:, 0])]
     print(f"All four groups found: {len(found)} of {len(seeds)}")
     print("Error of the split or merger, median and 90%:", np.quantile(found, [0.5, 0.9]), "hours")
-    alone = [simulate_herd(seed=seed, lambda12=1e3, lambda21=0, duration=700) for seed in seeds]
+    alone = [simulate_herd(seed=seed, lambda12=2, lambda21=0, duration=700) for seed in seeds]
     false = sum(bool(proposals_for(run.tracks)) for run in alone)
     print(f"Any group among five independent animals from one spot: {false} of {len(seeds)}")
 

@@ -26,8 +26,7 @@ MAX_BYTES = 4_000_000_000
 MAX_WORKBOOK_BYTES = 100_000_000
 MAX_ROWS = 20_000_000
 _TITLE_LINES = 100
-_HEAD_BYTES = 1 << 22
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _TABLES = {".csv", ".tsv", ".txt", ".dat", ".parquet", *_WORKBOOKS}
 _TEXT = {pa.large_string(): pd.StringDtype("pyarrow", na_value=np.nan)}
@@ -104,14 +103,13 @@ def _is_table(path: Path) -> bool:
 def _from_text(path: Path, recognise: Recognise, options: ReadOptions) -> Sheet:
     if not path.is_file():
         raise InputError("this is a pipe or a device. Save the data as a file.")
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-        if path.stat().st_size > 4 * MAX_ROWS:  # Counting is far quicker than reading.
-            check_rows(sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 22), b"")))
+    data = path.read_bytes()
+    check_rows(data.count(b"\n") - 1)  # Counting is far quicker than parsing.
     encoding = (
         options.encoding
-        or chardet.detect(head, max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)["encoding"]
+        or chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
     )
+    del data
     with path.open(encoding=encoding, newline="") as lines:
         top = [line[:100_000] for line in islice(lines, _TITLE_LINES)]
     split = {
@@ -120,18 +118,21 @@ def _from_text(path: Path, recognise: Recognise, options: ReadOptions) -> Sheet:
     }
     separator, above, header, layout = _find_header(split, recognise, options)
     with path.open(encoding=encoding, newline="") as lines:
-        reader = csv.reader(islice(lines, above + 1, None), strict=True, **_dialect(separator))
-        rows: Iterator[list[str]] = reader
+        rows = _numbered(islice(lines, above + 1, None), above + 2, separator)
         if _has_row_names(split[separator][above:]):
-            rows = (row[1:] for row in reader)
-        try:
-            cells = _gather(rows, above + 2, len(header.names), layout.used(), reader)
-        except csv.Error as error:
-            raise InputError(
-                f"a quotation mark at or above line {above + 1 + reader.line_num} is unmatched "
-                f"({error})."
-            ) from error
-    return Sheet(header, layout, cells, separator)
+            rows = ((line, row[1:]) for line, row in rows)
+        return Sheet(header, layout, _gather(rows, len(header.names), layout.used()), separator)
+
+
+def _numbered(lines: Iterable[str], first: int, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row with the line that it starts on. A cell may hold line breaks."""
+    reader, line = csv.reader(lines, strict=True, **_dialect(separator)), first
+    try:
+        for row in reader:
+            yield line, row
+            line = first + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"a quotation mark on line {line} is unmatched ({error}).") from error
 
 
 def _dialect(separator: str) -> dict[str, Any]:
@@ -168,32 +169,33 @@ def _find_header(
     raise fallback
 
 
-def _gather(
-    rows: Iterator[list[str]], line: int, width: int, places: list[int], reader: Any = None
-) -> pd.DataFrame:
-    """Columns of text from rows, the first of which is on `line`."""
-    batches, first = [], line
+def _gather(rows: Iterator[tuple[int, list[str]]], width: int, places: list[int]) -> pd.DataFrame:
+    """Columns of text from numbered rows, in batches so that few cells are Python strings."""
+    pick = itemgetter(*places, places[0])  # With one place alone, it would give no tuple.
+    batches, count = [], 0
     while True:
-        batch = list(islice(rows, 5000))
-        spans = np.ones(len(batch), dtype=np.int32)
-        if reader and reader.line_num != line - first + len(batch):  # A cell holds a line break.
-            spans[:] = [len(("".join(row) + ".").encode().splitlines()) for row in batch]
-        overlong = np.zeros(len(batch), dtype=bool)
-        if set(map(len, batch)) != {width}:
-            overlong[:] = [bool("".join(row[width:]).strip()) for row in batch]
-            batch = [row + [""] * (width - len(row)) for row in batch]
-        columns = {str(at): _trimmed(list(map(itemgetter(at), batch))) for at in places}
-        lines = line + np.cumsum(spans, dtype=np.int32) - spans
-        batches.append(pa.table(columns | {"line": lines, "overlong": overlong}))
-        line += int(spans.sum())
-        check_rows(line - first)
-        if not batch:
+        cells: list[str] = []
+        lines, overlong = [], []
+        for line, row in islice(rows, 2000):
+            if len(row) != width:
+                if "".join(row[width:]).strip():
+                    overlong.append(line)
+                row += [""] * (width - len(row))
+            cells += pick(row)
+            lines.append(line)
+        text, numbers = pa.array(cells, pa.large_string()), np.array(lines, np.int32)
+        starts = np.arange(0, len(cells), len(places) + 1)
+        columns = {str(at): _trimmed(text.take(starts + n)) for n, at in enumerate(places)}
+        batches.append(
+            pa.table(columns | {"line": numbers, "overlong": np.isin(numbers, overlong)})
+        )
+        check_rows(count := count + len(lines))
+        if not lines:
             return pa.concat_tables(batches).to_pandas(types_mapper=_TEXT.get)
 
 
-def _trimmed(cells: Any) -> pa.Array:
-    text = pa.array(cells, pa.large_string()) if isinstance(cells, list) else cells
-    return pc.utf8_trim_whitespace(text.cast(pa.large_string()).fill_null(""))
+def _trimmed(cells: pa.Array) -> pa.Array:
+    return pc.utf8_trim_whitespace(cells.cast(pa.large_string()).fill_null(""))
 
 
 def _from_workbook(path: Path, recognise: Recognise, options: ReadOptions) -> Sheet:
@@ -225,8 +227,8 @@ def _from_workbook(path: Path, recognise: Recognise, options: ReadOptions) -> Sh
     if len(found) != 1:
         raise InputError(f"choose one of the sheets {listing(found or titles)} with --sheet.")
     ((title, (_, above, header, layout)),) = found.items()
-    body = _as_text(sheets[title][above + 1 :])
-    return Sheet(header, layout, _gather(body, above + 2, len(header.names), layout.used()))
+    body = enumerate(_as_text(sheets[title][above + 1 :]), above + 2)
+    return Sheet(header, layout, _gather(body, len(header.names), layout.used()))
 
 
 def _as_text(rows: Iterable[list[Any]]) -> Iterator[list[str]]:

@@ -168,3 +168,10 @@ def test_limits(file, monkeypatch, limit):
     monkeypatch.setattr(sources, limit, 3)
     with pytest.raises(InputError, match="limit"):
         read_tracks(file(TRACKS))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_only_accent_may_come_late_in_a_large_file(file, encoding):
+    rows = "".join(f"Bo,{hour},0,0,{'-' * 5000}\n" for hour in range(1000))
+    path = file(f"id,time,x,y,note\n{rows}Åsa,0,0,0,\n".encode(encoding))
+    assert read_tracks(path).ids == ["Bo", "Åsa"]
