@@ -19,6 +19,7 @@ from herdsim.inference.scoring.evidence import Score, difference, score
 ROUGH = 1.0  # With a larger Monte Carlo error, a score is also noticeably too low.
 FEW_ROUNDS = 15
 MAX_EFFORT = 1000
+_SHORTFALL = 3  # About how many Monte Carlo errors a very rough score is too low
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +41,13 @@ class Ranking:
         """`fit,score,se,difference,mc_error,clearly_worse,converged,model`, best first.
 
         `se` is the paired standard error of the `difference` from the best. `mc_error` is the Monte
-        Carlo error of the fit's own score.
+        Carlo error of the fit's own score. `clearly_worse` allows for twice both errors, and for a
+        rough score being too low.
         """
         best, rows = next(iter(self.scores.values())), []
         for name, own in self.scores.items():
             gap = difference(own, best)
+            too_low = min(own.mc_error, _SHORTFALL) * own.mc_error
             rows.append(
                 {
                     "fit": name,
@@ -52,7 +55,7 @@ class Ranking:
                     "se": 0.0 if own is best else gap.se,
                     "difference": gap.value,
                     "mc_error": own.mc_error,
-                    "clearly_worse": -gap.value > 2 * math.hypot(gap.se, gap.mc_error),
+                    "clearly_worse": -gap.value - too_low > 2 * math.hypot(gap.se, gap.mc_error),
                     "converged": self.fits[name].converged,
                     "model": in_words(self.fits[name].model),
                 }
@@ -71,8 +74,8 @@ class Ranking:
         close = others.loc[~others["clearly_worse"], "fit"]
         if len(close):
             return (
-                f"{best} scores highest, but is within two standard errors of {', '.join(close)}. "
-                "These tracks do not tell them apart."
+                f"{best} scores highest, but its lead over {', '.join(close)} is within the errors. "
+                "This comparison does not tell them apart."
             )
         return (
             f"{best} predicts the tracks best. It leads every other fit by more than two standard "

@@ -1,1 +1,1 @@
-"""How well a model predicts each fix from those before it, with all hidden states integrated out."""
+"""How well a model predicts each fix from those before it, with hidden states integrated out."""

@@ -6,8 +6,8 @@ shows that the fix is hard to explain. The children are then thinned without eve
 in the manner of Fearnhead and Clifford. So rare switches are always tried, a model without switches
 is filtered exactly, and the product of the predictive densities is an unbiased likelihood.
 
-A particle is two filters, in rows 2r and 2r + 1, and the switches since the first of them. The first
-has taken in the settled fixes, and the second all so far.
+A particle is two filters, in rows 2r and 2r + 1, and the switches since the first of them. The
+first has taken in the settled fixes, and the second all so far.
 """
 
 import math
@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from herdsim.inference.kernel.kalman import GAIN, SPREAD, begin
+from herdsim.inference.kernel.kalman import GAIN, SPREAD, begin, belief_shape
 from herdsim.inference.kernel.layout import ANIMALS, EVENT, FIX, Study
 from herdsim.inference.kernel.rates import Rates, log_stretch
 from herdsim.inference.scoring.beliefs import Filters, advance, copy_filter, merge
@@ -94,7 +94,8 @@ def _read_fix(filters: Filters, child: np.void) -> None:
     """Note how the last fix that was filtered compares with its prediction."""
     row = filters.tape[0]
     precision = 1 / math.sqrt(row[SPREAD])
-    child["x"], child["y"] = -precision * row[-2], -precision * row[-1]
+    means = GAIN + filters.beliefs.shape[1]
+    child["x"], child["y"] = -precision * row[means], -precision * row[means + 1]
     child["log_scale"] = math.log(precision / math.sqrt(2 * math.pi))
 
 
@@ -178,12 +179,12 @@ def run_particles(
     for size in sizes:
         most = max(most, size)
     animals, rows = len(study.start) - 1, 4 * most + 5
-    size = ANIMALS + animals
+    size, width = belief_shape(animals)
     filters = Filters(
-        np.empty((rows, size + 2, size)),
+        np.empty((rows, size, width)),
         np.zeros((rows, animals + 1), np.int64),
         np.zeros((rows, animals)),
-        np.zeros((1, GAIN + size + 2)),
+        np.zeros((1, GAIN + width)),
         study.fixes,
         theta,
         study.floor,
@@ -218,7 +219,7 @@ def run_particles(
                 _read_fix(filters, child)
         children, count = brood[:alive], (most // 4 + 1 if seen else most)
         for attempt in range(0 if walker == NOBODY else 1 + seen):
-            if attempt:  # The pilot is thrown away, since keeping it would bias the likelihood.
+            if attempt:  # The pilot is thrown away, as keeping it would bias the likelihood.
                 share_out(children, 2)
                 count = children_needed(children, alive, most)
             children = brood[: alive + count]

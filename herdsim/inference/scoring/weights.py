@@ -26,7 +26,7 @@ _TEMPER = 0.7
 
 @leaf
 def share_out(children: np.ndarray, seen: int) -> float:
-    """Set the shares of weight once 0, 1 or 2 coordinates are seen. Returns the log of the whole."""
+    """Set the shares of weight once 0, 1 or 2 coordinates are seen. Returns the log total."""
     peak, total = -math.inf, 0.0
     for index in range(len(children)):
         child = children[index]
