@@ -65,7 +65,8 @@ class Plane:
     def distortion(self, x: np.ndarray, y: np.ndarray) -> float:
         """The largest relative error of a short length, at a sample of the points."""
         x, y = x[:: len(x) // 200 + 1], y[:: len(y) // 200 + 1]
-        here, earth = self.lonlat(x, y), self._parsed().get_geod()
+        here = self.lonlat(x, y)
+        earth: Any = self._parsed().get_geod()
         moved = [self.lonlat(x + 1, y), self.lonlat(x, y + 1)]
         true = np.array([earth.inv(*map(list, (*here, *there)))[2] for there in moved])
         return float(np.nan_to_num(abs(self.metres / true - 1), nan=np.inf).max())

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import chardet
 import numpy as np
@@ -20,7 +20,7 @@ from herdsim.data.header import Header, Layout, MissingColumnError, Recognise, l
 from herdsim.data.options import ReadOptions
 from herdsim.errors import InputError
 
-Source = str | os.PathLike | Sequence[str | os.PathLike] | pd.DataFrame
+Source: TypeAlias = str | os.PathLike | Sequence[str | os.PathLike] | pd.DataFrame
 
 MAX_BYTES = 4_000_000_000
 MAX_WORKBOOK_BYTES = 100_000_000

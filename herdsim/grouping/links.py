@@ -61,7 +61,7 @@ def find_parties(tracks: Tracks) -> Parties:
         near = abs(places[:one] - places[one]) <= np.minimum(ranges[:one], ranges[one])
         for other in np.flatnonzero(near.sum(axis=1) >= window / 2):
             alike, carried = _compare(steps[one], steps[other], window)
-            lockstep[[one, other]] |= carried & near[other]
+            lockstep[[one, int(other)]] |= carried & near[other]
             linked = steady(near[other] & alike & travels[one] & travels[other], window)
             linked &= (labels[one] != labels[other]) & (labels[one] >= 0) & (labels[other] >= 0)
             then = labels[:, linked]

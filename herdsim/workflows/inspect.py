@@ -124,7 +124,7 @@ def fit_command(source: Source, selection: Selection, options: ReadOptions, out:
     ]
     ids = io.StringIO()
     csv.writer(ids).writerow(selection.animals)
-    flags = [("animals", ids.getvalue().removesuffix("\r\n"))]
+    flags: list[tuple[str, object]] = [("animals", ids.getvalue().removesuffix("\r\n"))]
     flags += [("where", "=".join(pair)) for pair in pairs(selection.where)]
     flags += [("start", selection.start), ("end", selection.end), ("every", selection.every or "")]
     flags += [("column", "=".join(pair)) for pair in pairs(options.columns)]

@@ -7,7 +7,6 @@ import re
 import pandas as pd
 import pytest
 
-from herdsim.data import sources
 from herdsim.data.covariates import read_animal_covariates
 from herdsim.data.events import read_events
 from herdsim.data.lists import read_activity, read_boxes, read_roster
@@ -163,9 +162,9 @@ def test_refusals_name_the_cause(file, content, name, message):
         read_tracks(file(content, name))
 
 
-@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_BYTES"])
+@pytest.mark.parametrize("limit", ["sources.MAX_ROWS", "sources.MAX_BYTES", "rows.MAX_ANIMALS"])
 def test_limits(file, monkeypatch, limit):
-    monkeypatch.setattr(sources, limit, 3)
+    monkeypatch.setattr(f"herdsim.data.{limit}", 1)
     with pytest.raises(InputError, match="limit"):
         read_tracks(file(TRACKS))
 

@@ -6,8 +6,9 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from herdsim.cli.options import reads
+from herdsim.cli import app
 from herdsim.data.options import ReadOptions, Selection
+from herdsim.data.together import require_herd
 from herdsim.data.tracks import read_tracks
 from herdsim.herd import simulate_herd
 from herdsim.workflows.inspect import inspect_tracks, write_inspection
@@ -49,20 +50,39 @@ def test_the_command_writes_what_a_fit_would_see(command, export, tmp_path):
     assert "--force" in command("inspect", export, status=2).stderr
 
 
-def test_a_pasted_command_reads_the_proposed_group(export):
+@pytest.fixture
+def paste(monkeypatch, tmp_path):
+    """Run a `herdsim fit` command until it has accepted its tracks as a herd, and give them."""
+    seen = []
+
+    def accept(tracks, allow_apart):
+        require_herd(tracks, allow_apart)
+        seen.append(tracks)
+        raise typer.Exit
+
+    def run(command):
+        result = CliRunner().invoke(app, shlex.split(command)[1:], catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return seen.pop()
+
+    monkeypatch.setattr("herdsim.workflows.fit.require_herd", accept)
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+def test_a_pasted_command_reads_the_proposed_group(export, paste):
     given = Selection(where={"site": "north ridge"}, start="2021-07-14 07:30")
     found = inspect_tracks(export, given, ReadOptions(columns={"id": "goat"}, timezone="+02:00"))
-    app, seen = typer.Typer(), []
+    tracks = paste(found.groups["command"][0])
+    assert tracks.ids == sorted(IDS)
+    assert len(tracks.table) == found.groups["fixes"][0] > 200
 
-    @app.command()
-    @reads("tracks")
-    def fit(files: list[str], out: str = "", *, selection: Selection, options: ReadOptions):
-        seen.append(read_tracks(files, selection, options))
 
-    result = CliRunner().invoke(app, shlex.split(found.groups["command"][0])[2:])
-    assert result.exit_code == 0, result.output
-    assert seen[0].ids == sorted(IDS)
-    assert len(seen[0].table) == found.groups["fixes"][0] > 200
+@pytest.mark.parametrize("name", ["buffalo_kruger_movebank.csv", "newfoundland_xy.csv"])
+def test_fit_accepts_each_group_of_a_field_file(field_data, paste, name):
+    groups = inspect_tracks(field_data / "data/gps" / name).groups
+    assert len(groups) > 1
+    assert [len(paste(each).table) for each in groups["command"]] == groups["fixes"].tolist()
 
 
 @pytest.mark.parametrize("rows", ["a,0,0,0", "a,0,0,0\nb,0,0,0", "a,0,0,0\na,1,0,0\nb,5,1,1"])
