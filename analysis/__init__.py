@@ -1,0 +1,1 @@
+"""Studies and benchmarks. Run one as `python -m analysis.NAME`."""
