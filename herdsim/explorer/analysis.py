@@ -128,8 +128,6 @@ def _beside_truth(found: "Fit", run: HerdRun, since: float, unit: str) -> str:
 
     centroid = fixes.groupby("hours", as_index=False)[["x", "y"]].mean()
     notes = ["By chance, about one interval in twenty should miss the truth."]
-    if not found.converged:
-        notes = [f"The fit did not converge in {MINUTES} minutes. Do not trust these figures."]
     if since:
         notes.append(f"A slider moved at hour {since:.1f}, so earlier fixes were left out.")
     if scenario.animals or any(not key.endswith(DAY_COVARIATES) for key in scenario.effects):
@@ -142,6 +140,7 @@ def _beside_truth(found: "Fit", run: HerdRun, since: float, unit: str) -> str:
         "analysis.html",
         "herd",
         data=data | {"start": fixes["hours"].min(), "end": fixes["hours"].max()},
+        converged=found.converged,
         rows=rows,
         states=scores if found.model.switching else None,
         leader={"error": error(found.leader), "centroid": error(centroid), "unit": unit},

@@ -159,7 +159,9 @@ class HerdView:
         shown = live.followers[:_SCHEDULE_ROWS]
         rows = {one: 1j * SIZE * (row + 0.5) / len(shown) for row, one in enumerate(shown)}
         ends = {one: (SIZE * (now - start) / span + rows[one], one.state) for one in shown}
-        bands, accepted, rejected = defaultdict(list), [], []
+        bands = defaultdict(list)
+        accepted: list[complex] = []
+        rejected: list[complex] = []
         for time, one, switched in reversed(live.candidates):
             if one in rows:
                 point = SIZE * (time - start) / span + rows[one]

@@ -21,7 +21,8 @@ Scene = Callable[[Figure], Callable[[int], object]]
 @figure_style()
 def write_gif(scene: Scene, frames: int, width: int, path: Path) -> None:
     """Write a looping GIF, `width` pixels wide, that rests for a second on its last frame."""
-    figure = Figure(figsize=INCHES, dpi=(width + 0.01) / INCHES[0], layout="none")
+    figure = Figure(figsize=INCHES, dpi=(width + 0.01) / INCHES[0])
+    figure.set_layout_engine("none")
     canvas, show, palette = FigureCanvasAgg(figure), scene(figure), _palette()
 
     def picture(frame: int) -> Image.Image:

@@ -40,7 +40,9 @@ def colony_scene(
     fills = wood.scatter(boxes["x"], boxes["y"], s=0, c=ORANGE, linewidths=0, zorder=0)
     angles = 2 * np.pi * np.arange(len(bats)) / len(bats)
     ring = np.column_stack([np.sin(angles), np.cos(angles)])
-    nodes = network.scatter(*ring.T, c="white", edgecolors=BLACK, linewidths=0.8, zorder=3)
+    nodes = network.scatter(
+        ring[:, 0], ring[:, 1], c="white", edgecolors=BLACK, linewidths=0.8, zorder=3
+    )
     old, new = LineCollection([], colors="0.7", linewidths=0.6), LineCollection([], colors=BLUE)
     network.add_collection(old)
     network.add_collection(new)

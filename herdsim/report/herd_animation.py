@@ -1,6 +1,7 @@
 """The scene of a moving herd, simulated or fitted."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,7 @@ def herd_scene(
     axes.add_collection(trails)
     ring = axes.add_patch(Circle((0, 0), 0, fill=False, color=BLACK, ls="--", visible=fitted))
     (path,) = axes.plot([], [], color=LEADER, linewidth=1.2)
-    style = {"s": 45, "linewidths": 0.6, "zorder": 3}
+    style: dict[str, Any] = {"s": 45, "linewidths": 0.6, "zorder": 3}
     near = axes.scatter([], [], c=FOLLOWING, edgecolors="white", **style)
     far = axes.scatter([], [], c=INDEPENDENT, edgecolors=BLACK, marker="D", **style)
     (star,) = axes.plot([], [], "*", color=LEADER, markersize=15, markeredgecolor="w", zorder=4)

@@ -31,8 +31,8 @@ Timing = Callable[[float, float], np.ndarray]
 
 # The columns that are read from each of a simulation's tables.
 _TIME = "datetime64[s]"
-_HERD = {"truth": {"id": str, "time": float, "x": float, "y": float, "state": str}}
-_COLONY = {
+_HERD: dict[str, dict] = {"truth": {"id": str, "time": float, "x": float, "y": float, "state": str}}
+_COLONY: dict[str, dict] = {
     "boxes": {"box": str, "installed": _TIME, "x": float, "y": float},
     "bats": {"id": str},
     "knowledge": {"box": str, "time": _TIME},
