@@ -101,7 +101,7 @@ def _plain(fit: Fit, true: dict[str, float]) -> pd.DataFrame:
 
 
 def _parameters(fit: Fit, true: dict[str, float]) -> pd.DataFrame:
-    rows = []
+    rows, diagnosed = [], fit.summary["r_hat"].notna().any()
     for row in fit.summary.itertuples():
         name = row.parameter
         # Enough digits to show the uncertainty, which for a home in UTM is far down.
@@ -110,7 +110,8 @@ def _parameters(fit: Fit, true: dict[str, float]) -> pd.DataFrame:
             {"Parameter": name, "Meaning": meanings.meaning(name)}
             | _estimate(fit.draws[name], partial(number, digits=digits))
             | ({"Truth": number(true.get(name, 0.0), digits)} if true else {})
-            | {"Unit": row.unit, "ESS": f"{row.ess_bulk:,.0f}", "R-hat": f"{row.r_hat:.3f}"}
+            | {"Unit": row.unit}
+            | ({"ESS": f"{row.ess_bulk:,.0f}", "R-hat": f"{row.r_hat:.3f}"} if diagnosed else {})
         )
     return pd.DataFrame(rows)
 
