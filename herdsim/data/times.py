@@ -18,6 +18,7 @@ _GROUPED = "[0-9]{1,3}([., \u00a0\u202f][0-9]{3})+([.,][0-9]+)?"
 _NUMBER = f"[-+\u2212]?([0-9]*[.,]?[0-9]+|{_GROUPED})([eE][-+]?[0-9]+)?"
 _COMPACT = r"(19|20)[0-9]{2}[01][0-9][0-3][0-9]([0-9]{4}|[0-9]{6})?"
 _FIVE_YEARS = 5 * 8766 * HOUR
+_NO_TIME = 0 * HOUR
 
 
 def read_times(cells: Cells, options: ReadOptions, role: str = "time") -> tuple[np.ndarray, Clock]:
@@ -128,15 +129,15 @@ def _localised(wall: np.ndarray, animals: pd.Series, zone: tzinfo) -> np.ndarray
 
     utc, later = placed(True), placed(False)
     twice = np.flatnonzero(later > utc)
-    forward = (np.diff(wall) > np.timedelta64(0)).sum() >= (np.diff(wall) < np.timedelta64(0)).sum()
+    forward = (np.diff(wall) > _NO_TIME).sum() >= (np.diff(wall) < _NO_TIME).sum()
     rows = pd.DataFrame({"id": animals.iloc[twice].to_numpy(), "day": wall[twice].astype("M8[D]")})
     for places in rows.groupby(["id", "day"]).indices.values():
         at = twice[places] if forward else twice[places][::-1]
-        (back,) = np.nonzero(np.diff(wall[at]) <= np.timedelta64(0))
+        (back,) = np.nonzero(np.diff(wall[at]) <= _NO_TIME)
         if len(back) == 1:
             utc[at[back[0] + 1 :]] = later[at[back[0] + 1 :]]
         else:
-            utc[at] = np.datetime64("NaT")
+            utc[at] = np.datetime64("NaT", "us")
     return utc
 
 
