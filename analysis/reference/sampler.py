@@ -88,8 +88,8 @@ class Chain:
 
     def move_paths(self) -> None:
         """Propose a window from the prior. It must end in the old states, unless the study ends."""
-        width = self.rng.integers(1, WIDEST + 1)
-        low = self.rng.integers(1 - width, len(self.times) - 1)
+        width = int(self.rng.integers(1, WIDEST + 1))
+        low = int(self.rng.integers(1 - width, len(self.times) - 1))
         high = min(low + width, len(self.times) - 1)
         start, end = self.times[max(low, 0)], self.times[high]
         states = [path.at(start) for path in self.paths] if low > 0 else None

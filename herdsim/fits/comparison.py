@@ -74,8 +74,8 @@ class Ranking:
         close = others.loc[~others["clearly_worse"], "fit"]
         if len(close):
             return (
-                f"{best} scores highest, but its lead over {', '.join(close)} is within the errors. "
-                "This comparison does not tell them apart."
+                f"{best} scores highest, but its lead over {', '.join(close)} is within the "
+                "errors. This comparison does not tell them apart."
             )
         return (
             f"{best} predicts the tracks best. It leads every other fit by more than two standard "

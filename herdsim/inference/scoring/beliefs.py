@@ -1,6 +1,6 @@
 """The particles' Kalman filters."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,6 +48,7 @@ def advance(
             switch += 1
         events[count], count = filters.fixes[index], count + 1
     updated = filters.updated[row]
+    pinned: Any = np.bool_(False)  # A plain False would compile the filter anew.
     run_filter(
         events[:count],
         filters.theta,
@@ -57,7 +58,7 @@ def advance(
         filters.states[row],
         updated,
         filters.tape,
-        np.bool_(False),
+        pinned,
     )
     for animal in range(len(updated) if count else 0):
         updated[animal] -= filters.tape[0, CLOCK]

@@ -89,6 +89,8 @@ def score(
 
     sample = np.column_stack([np.ravel(draws[name]) for name in problem.priors])
     sample[:, problem.coordinates.logged] = np.log(sample[:, problem.coordinates.logged])
+    if not np.ptp(sample, axis=0).all() or np.linalg.eigvalsh(np.corrcoef(sample.T))[0] < 1e-9:
+        raise InputError("The fit has too few draws to be scored. Let it run for longer.")
     budget = effort * SECONDS / tool.cost
     if tool.exact:
         runs, particles = int(np.clip(budget, _FEWEST_RUNS, 400 * effort + 32)), np.ones(1)
@@ -172,8 +174,6 @@ def _propose(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draws from a mixture of normals with the sample's mean and covariance, and their density."""
     mean, covariance = sample.mean(axis=0), np.cov(sample.T)
-    if len(np.unique(sample, axis=0)) <= 2 * len(mean) or not np.ptp(sample, axis=0).all():
-        raise InputError("The fit has too few draws to be scored. Let it run for longer.")
     root = np.linalg.cholesky((1 - _SHRINK**2) * covariance)
     centres = _SHRINK * np.linalg.solve(root, (rng.choice(sample, _CENTRES) - mean).T).T
     points = rng.choice(centres, count) + rng.standard_normal((count, len(mean)))

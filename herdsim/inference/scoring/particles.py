@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from herdsim.inference.kernel.kalman import GAIN, SPREAD, begin, belief_shape
-from herdsim.inference.kernel.layout import ANIMALS, EVENT, FIX, Study
+from herdsim.inference.kernel.layout import EVENT, FIX, Study
 from herdsim.inference.kernel.rates import Rates, log_stretch
 from herdsim.inference.scoring.beliefs import Filters, advance, copy_filter, merge
 from herdsim.inference.scoring.branching import draw_switches, log_prior
@@ -172,8 +172,8 @@ def run_particles(
     """Filter through the steps, keeping after each as many particles as `sizes` says.
 
     Returns:
-        For each fix, its log predictive density and, if `residuals`, the chances of a lower x and of
-        a lower y given x. A follower's first fix gets zeros.
+        For each fix, its log predictive density and, if `residuals`, the chances of a lower x and
+        of a lower y given x. A follower's first fix gets zeros.
     """
     most = 0
     for size in sizes:
@@ -191,7 +191,7 @@ def run_particles(
     )
     begin(filters.beliefs[0], theta, study)
     begin(filters.beliefs[1], theta, study)
-    cloud = Cloud(np.empty(1, PARTICLE), np.empty(0, EVENT), np.int64(0))
+    cloud = Cloud(np.empty(1, PARTICLE), np.empty(0, EVENT), 0)
     first = cloud.particles[0]
     first.row, first.low, first.high, first.log_weight = 0, 0, 0, 0.0
     brood, found = np.empty((MOST + 1) * most + 2, CHILD), np.zeros((len(study.fixes), 3))
