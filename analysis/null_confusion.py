@@ -32,16 +32,15 @@ def colony_events(
 
 # Each study's source of data, and its number of data sets for each rule.
 STUDIES: dict[str, tuple[Callable[..., Tables], int]] = {
-    "lists": (listed_events, 100),
-    "even-lists": (partial(listed_events, concentration=10), 20),
-    "loyal-lists": (partial(listed_events, loyalty=0.2), 20),
-    "colony": (partial(colony_events, "colony"), 30),
-    "colony-small": (partial(colony_events, "colony-small"), 20),
-    "colony-large": (partial(colony_events, "colony-large"), 20),
-    "missed-reads": (partial(colony_events, "colony", miss_chance=0.25), 10),
-    "half-the-readers": (partial(colony_events, "colony", readers=12), 10),
-    "no-dates": (partial(colony_events, "colony", dates=False), 10),
-    "box-driven": (spreading_events, 20),
+    "lists": (listed_events, 60),
+    "even-lists": (partial(listed_events, concentration=10), 10),
+    "loyal-lists": (partial(listed_events, loyalty=0.2), 10),
+    "colony": (partial(colony_events, "colony"), 20),
+    "colony-small": (partial(colony_events, "colony-small"), 10),
+    "colony-large": (partial(colony_events, "colony-large"), 10),
+    "missed-reads": (partial(colony_events, "colony", miss_chance=0.25), 6),
+    "no-dates": (partial(colony_events, "colony", dates=False), 6),
+    "box-driven": (spreading_events, 10),
 }
 
 

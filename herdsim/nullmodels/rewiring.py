@@ -26,7 +26,7 @@ def rewired_centralities(
     """
     bats = len(season.ids)
     weights = model.pair_weights(season)
-    pairs = np.stack(np.indices((bats, bats), dtype=np.uint16), axis=-1)
+    pairs = np.moveaxis(np.indices((bats, bats), dtype=np.uint16), 0, -1)
     # An event draws its (follower, leader) from one row of pairs: that of the bat it keeps, or all.
     if model.keeps == "follower":
         rows = np.sort(season.follower)
@@ -48,7 +48,7 @@ def rewired_centralities(
         block = streams[first : first + _BLOCK]
         _rewire(starts, width, threshold.ravel(), outcomes, block, centralities, first)
 
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
+    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
         list(pool.map(fill, range(0, draws, _BLOCK)))
     return centralities
 

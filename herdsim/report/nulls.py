@@ -77,7 +77,8 @@ def network_figure(network: nx.DiGraph) -> Figure:
         node_size=list(sizes),
         ax=axes,
     )
-    dots = axes.scatter(*places.T, s=sizes, c=bats["eigenvector"], cmap="viridis", vmin=0, zorder=2)
+    x, y = places.T
+    dots = axes.scatter(x, y, s=sizes, c=bats["eigenvector"], cmap="viridis", vmin=0, zorder=2)
     figure.colorbar(dots, label="eigenvector centrality", shrink=0.6)
     if len(bats) <= _MOST_LABELS:
         for label, (x, y) in zip(_short(bats.index), 1.17 * places, strict=True):
