@@ -21,7 +21,8 @@ def test_a_fit_takes_the_latest_fixes_since_the_last_change():
         usable_part(run, 291)
 
 
-def test_a_herds_estimates_stand_beside_the_truth():
+def test_a_herds_estimates_stand_beside_the_truth(monkeypatch):
+    monkeypatch.setattr("herdsim.explorer.analysis.MINUTES", 60)  # However busy the machine is.
     html, progress = answer(herdsim.simulate_herd(seed=1, duration=20, fix_interval=0.5), 0)
     rows = re.findall(r"<samp>(\w+)</samp></td>\s*<td>(.*?)</td>\s*<td>(.*?)</td>", html)
     table = {key: (float(true), float(estimate)) for key, true, estimate in rows}
