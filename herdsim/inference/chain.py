@@ -39,32 +39,41 @@ class Chain:
         return replace(self, draws=self.draws[:0], sums=np.zeros_like(self.sums))
 
 
-def start_chain(problem: Problem, seed: np.random.SeedSequence) -> Chain:
-    """A chain at a random point among the priors, with every animal following throughout."""
+def start_chain(problem: Problem, seed: np.random.SeedSequence, stray: float = 0.0) -> Chain:
+    """A chain at a random point among the priors, with every animal following throughout.
+
+    sigma_bm starts `stray` prior standard deviations from its median, as it picks the mode.
+    """
     rng, priors, animals = np.random.default_rng(seed), problem.coordinates, len(problem.ids)
-    free = priors.mean + priors.sd * rng.uniform(-1, 1, len(priors.mean))
-    pace = priors.index == layout.PACE
+    spread = np.where(
+        priors.position == layout.SIGMA_BM, stray, rng.uniform(-1, 1, len(priors.mean))
+    )
+    free = priors.mean + priors.sd * spread
+    pace = priors.position == layout.PACE
     free[pace] = np.minimum(free[pace], math.log(0.9))
-    of_rates = priors.index >= layout.LAMBDA12
+    of_rates = priors.position >= layout.LAMBDA12
     return Chain(
         dict(rng.bit_generator.state),
         free,
         np.zeros(animals + 1, np.int64),
         np.zeros(animals + 2, np.int64),
         np.empty(0),
-        np.array([np.diag(0.2 * priors.sd * moved) for moved in (of_rates, ~of_rates)]),
+        np.array([np.diag(0.2 * priors.sd * moved) for moved in (of_rates, ~of_rates, ~of_rates)]),
         np.empty((0, len(free) + animals)),
         np.zeros((len(problem.study.fixes), tally.SUMS)),
     )
 
 
 def plan_moves(problem: Problem) -> np.ndarray:
-    """How many moves of each kind an iteration makes."""
-    switching, rest = problem.model.switching, bool(problem.model.rest)
-    stages = [[4 * (switching or rest), 3, 3 * switching, 0, 0]]
-    if rest:
-        stages.append([4, 1, 0, 0, 8])
-    return np.array(stages)
+    """How many moves of each kind an iteration makes, in the columns that `sweep` names."""
+    model, animals = problem.model, len(problem.ids)
+    rates, herd = 4 * bool(model.switching or model.rest), 20 * bool(model.rest)
+    if not model.switching:
+        return np.array([[rates, 4, 0, 0, 0, herd, 0]])
+    # A block's cost grows with the herd, and the chance that a swap suits every animal falls.
+    alone, swaps = 2 * (animals <= 6 and not herd), (150 if herd else 400) * (animals <= 10)
+    solo = 5 * (herd + swaps == 0)
+    return np.array([[rates, 0, 3, 5, 0, 0, 0], [rates, 2, 0, solo, alone, herd, swaps]])
 
 
 def advance(problem: Problem, chain: Chain, adaptation: np.ndarray, kept: np.ndarray) -> Chain:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import zipfile
-from dataclasses import fields
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
@@ -15,11 +15,24 @@ from herdsim.inference.model import Model
 from herdsim.inference.run import Run
 
 CHECKPOINT = "checkpoint.npz"
-_ARRAYS = [field.name for field in fields(Chain) if field.name != "stream"]
+_ARRAYS = [each.name for each in fields(Chain) if each.name != "stream"]
+
+
+@dataclass
+class Saved:
+    """All that a fit has done so far: whether the herd rests, once known, and its runs.
+
+    Until rest is decided, the runs are the pilots. Then there is one for each region.
+    """
+
+    seed: int
+    rest: bool | None
+    notes: list[str] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
 
 
 class Checkpoints:
-    """The checkpoint of one fit in a folder: a run for each model that is still in the running."""
+    """The checkpoint of one fit in a folder."""
 
     def __init__(self, folder: OutputFolder, tracks: Tracks, model: Model) -> None:
         self._folder = folder
@@ -30,23 +43,20 @@ class Checkpoints:
         self._data = hashlib.sha256(json.dumps(seen).encode()).hexdigest()
         self._model = plain(model)
 
-    def save(self, seed: int, runs: dict[bool, Run], notes: list[str]) -> None:
-        """Replace the checkpoint, all at once. `runs` is keyed by whether the herd rests."""
-        header = {"data": self._data, "model": self._model, "seed": seed, "notes": notes}
-        header["runs"] = [
-            (rest, vars(run) | {"chains": [chain.stream for chain in run.chains]})
-            for rest, run in runs.items()
-        ]
+    def save(self, saved: Saved) -> None:
+        """Replace the checkpoint, all at once."""
+        runs = [vars(run) | {"chains": [each.stream for each in run.chains]} for run in saved.runs]
+        header = vars(saved) | {"data": self._data, "model": self._model, "runs": runs}
         arrays = {
-            f"{rest}_{number}_{name}": getattr(chain, name)
-            for rest, run in runs.items()
+            f"{key} {number} {name}": getattr(chain, name)
+            for key, run in enumerate(saved.runs)
             for number, chain in enumerate(run.chains)
             for name in _ARRAYS
         }
         with self._folder.file(CHECKPOINT) as path, path.open("wb") as file:
             np.savez(file, header=json.dumps(header), **arrays)
 
-    def load(self, seed: int | None) -> tuple[int, dict[bool, Run], list[str]] | None:
+    def load(self, seed: int | None) -> Saved | None:
         """What was saved, if anything.
 
         Raises:
@@ -69,11 +79,11 @@ class Checkpoints:
                 f"The fit in {self._folder.path} cannot be resumed, as this one differs in: "
                 f"{', '.join(other)}. Give the same data and settings, or another --out."
             )
-        runs = {}
-        for rest, run in header["runs"]:
+        runs = []
+        for key, run in enumerate(header["runs"]):
             chains = tuple(
-                Chain(stream, *(stored[f"{rest}_{number}_{name}"] for name in _ARRAYS))
+                Chain(stream, *(stored[f"{key} {number} {name}"] for name in _ARRAYS))
                 for number, stream in enumerate(run["chains"])
             )
-            runs[rest] = Run(**run | {"chains": chains})
-        return header["seed"], runs, header["notes"]
+            runs.append(Run(**run | {"chains": chains}))
+        return Saved(header["seed"], header["rest"], header["notes"], runs)

@@ -1,12 +1,9 @@
 """Fit the herd model to tracks."""
 
-import math
 import os
 import secrets
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,31 +11,19 @@ import pandas as pd
 from herdsim.data.output import OutputFolder
 from herdsim.data.tracks import Tracks
 from herdsim.errors import InputError
-from herdsim.inference.checkpoint import Checkpoints
+from herdsim.inference.checkpoint import Checkpoints, Saved
+from herdsim.inference.cost import warn_of_size
+from herdsim.inference.driver import Driver, Progress, announce_compiling
 from herdsim.inference.kernel import tally
+from herdsim.inference.mixture import Mixture, reweigh
 from herdsim.inference.model import Model
+from herdsim.inference.modes import settle, weigh_modes
 from herdsim.inference.problem import Problem, prepare
+from herdsim.inference.rest_choice import choose_rest, pilot, with_rest
 from herdsim.inference.result import Fit, describe
-from herdsim.inference.run import CHAINS, Run, go_on, start_run
+from herdsim.inference.run import CHAINS, LEAST_WARM_UP, start_run
 
-_PAUSE = 0.5  # Seconds between looks at the clock
-_SAVE = 10  # Seconds between checkpoints
-
-
-class Progress(NamedTuple):
-    """How a fit is getting on.
-
-    Attributes:
-        stage: What it is doing, in a few words.
-        done: A guess at the share of the work that is done.
-        seconds_left: A guess at the time to convergence, once there is one.
-        message: A line for the user, given once.
-    """
-
-    stage: str
-    done: float = 0.0
-    seconds_left: float | None = None
-    message: str | None = None
+__all__ = ["Progress", "fit"]
 
 
 def fit(
@@ -51,42 +36,106 @@ def fit(
     progress: Callable[[Progress], None] | None = None,
     checkpoints: OutputFolder | None = None,
 ) -> Fit:
-    """Run four chains until they converge or time runs out."""
+    """Run four chains until they converge or time runs out.
+
+    Args:
+        tracks: The data.
+        model: By default, switching with a Brownian leader, and rest if the data show it.
+        seed: Gives the same draws whatever the workers. By default the stored or a fresh one.
+        max_minutes: When to stop without converging.
+        workers: Threads to use. By default, one for each core, up to four.
+        progress: Is told how the fit gets on, a few times a second.
+        checkpoints: Where to save the fit as it goes. If it holds a checkpoint, the fit goes on.
+
+    Raises:
+        InputError: If the model does not suit the data, or the checkpoint is of another fit.
+    """
     if not max_minutes > 0:
         raise InputError("The time limit must be more than 0 minutes.")
-    model = model or Model()
-    rest = bool(model.rest)
-    problem = prepare(tracks, model.model_copy(update={"rest": rest}))
-    store = checkpoints and Checkpoints(checkpoints, tracks, model)
-    stored = store and store.load(seed)
-    seed = secrets.randbits(32) if seed is None else seed
-    seed, runs, notes = stored or (seed, {rest: start_run(problem, seed)}, [])
-    began = saved = time.monotonic()
-    count = 1
-    with ThreadPoolExecutor(min(workers or os.cpu_count() or 1, CHAINS)) as pool:
-        while runs[rest].phase != "converged":
-            before, done = time.monotonic(), runs[rest].done
-            run = runs[rest] = go_on(problem, runs[rest], count, pool)
-            now = time.monotonic()
-            pace = (now - before) / (run.done - done)
-            count = min(4 * count, math.ceil(_PAUSE / pace))
-            if progress:
-                left = pace * (max(run.needed, run.check) - run.done) if run.needed else None
-                progress(Progress(run.phase, run.done / max(run.needed, run.check), left))
-            late = now - began > 60 * max_minutes
-            if store and (late or now - saved > _SAVE or done == 0):
-                store.save(seed, runs, notes)
-                saved = now
-            if late:
-                break
-    return _result(problem, runs[rest], seed, notes)
+    model, tell = model or Model(), progress or (lambda _: None)
+    workers = min(workers or os.cpu_count() or 1, CHAINS)
+    if model.rest is None:
+        problems = {rest: prepare(tracks, with_rest(model, rest)) for rest in (True, False)}
+    else:
+        problems = {model.rest: prepare(tracks, model)}
+    store = Checkpoints(checkpoints, tracks, model) if checkpoints else None
+    saved = store.load(seed) if store else None
+    saved = saved or Saved(secrets.randbits(32) if seed is None else seed, model.rest)
+    if warning := warn_of_size(problems[bool(model.rest)], max_minutes, workers):
+        tell(Progress("starting", message=warning))
+
+    with announce_compiling(tell), ThreadPoolExecutor(workers) as pool:
+        driver = Driver(saved, store, pool, tell, 60 * max_minutes)
+        try:
+            driver.compile(problems[bool(model.rest)])
+            if saved.rest is None:
+                _decide_rest(driver, problems)
+            problem = problems[bool(saved.rest)]
+            if saved.rest is not None:
+                converged = _sample(driver, problem)
+                return _result(problem, saved, converged)
+        finally:
+            driver.save()
+        # So that there is a result, while the checkpoint keeps the pilots.
+        late = Saved(saved.seed, False, ["Time ran out before it was decided if the herd rests."])
+        _sample(Driver(late, None, pool, tell, 1), problem)
+        return _result(problem, late, False)
 
 
-def _result(problem: Problem, run: Run, seed: int, notes: list[str]) -> Fit:
-    draws, size = run.draws, len(problem.priors)
+def _decide_rest(driver: Driver, problems: dict[bool, Problem]) -> None:
+    """Record the choice with the fit's state, unless time runs out first."""
+    saved, pilots = driver.saved, [pilot(problems[False]), pilot(problems[True])]
+    saved.runs = saved.runs or [start_run(problem, saved.seed) for problem in pilots]
+    for number, stage in enumerate(("trying the model without rest", "trying it with rest")):
+        while not saved.runs[number].done == saved.runs[number].check >= LEAST_WARM_UP:
+            driver.step(pilots[number], number, stage)
+            if driver.late:
+                return
+    driver.tell(Progress("deciding whether the herd rests"))
+    modes = [weigh_modes(*each, driver.pool) for each in zip(pilots, saved.runs, strict=True)]
+    fixes = len(problems[True].tracks.table)
+    rest, note = choose_rest(modes[0][0].score, modes[1][0].score, pilots[0].tracks, fixes)
+    runs, notes = [saved.runs[rest]], list[str]()
+    if pilots[rest] is not problems[rest]:
+        runs = []
+    elif runs[0].phase == "apart":  # A pilot of all the fixes is the start that the fit would make.
+        runs, notes = settle(problems[rest], runs[0], modes[rest])
+    saved.rest, saved.notes, saved.runs = rest, [note, *notes], runs
+
+
+def _sample(driver: Driver, problem: Problem) -> bool:
+    """Do what convergence most needs, until it is reached (True) or time runs out."""
+    saved = driver.saved
+    saved.runs = saved.runs or [start_run(problem, saved.seed)]
+    while True:
+        runs, mixture = saved.runs, Mixture(saved.runs)
+        # Only at a check: so a run that was paused takes the same turns as one that was not.
+        paused = [number for number, run in enumerate(runs) if run.done < run.check]
+        if not paused and mixture.converged:
+            return True
+        if driver.late and runs[0].done:
+            return False
+        apart = [number for number, run in enumerate(runs) if run.phase == "apart"]
+        if paused:
+            driver.step(problem, paused[0])
+        elif apart:
+            driver.tell(Progress("weighing the chains' modes"))
+            run = runs[apart[0]]
+            settled, notes = settle(problem, run, weigh_modes(problem, run, driver.pool))
+            others = [run for number, run in enumerate(runs) if number != apart[0]]
+            saved.runs, saved.notes = [*others, *settled], [*saved.notes, *notes]
+        elif (number := mixture.neediest) is not None:
+            driver.step(problem, number)
+        else:
+            driver.tell(Progress("weighing the posterior's modes", 1 / mixture.weights_shortfall))
+            saved.runs = reweigh(problem, runs, driver.pool)
+            driver.save()
+
+
+def _result(problem: Problem, saved: Saved, converged: bool) -> Fit:
+    mixture, size, table = Mixture(saved.runs), len(problem.priors), problem.tracks.table
+    draws, means = mixture.draws, mixture.means
     natural = problem.natural(draws[:size].T).T
-    table = problem.tracks.table
-    means = sum(chain.sums for chain in run.chains) / (CHAINS * (run.done - run.since))
     x, y, square = means[:, [tally.LEADER_X, tally.LEADER_Y, tally.LEADER_SQUARE]].T
     sd = np.sqrt(np.maximum(square - x**2 - y**2, 0) / 2)
     states = table[["id", "hours"]].assign(p_independent=means[:, tally.STRAYING])
@@ -101,8 +150,8 @@ def _result(problem: Problem, run: Run, seed: int, notes: list[str]) -> Fit:
         leader.drop_duplicates("hours", ignore_index=True),
         rest.drop_duplicates("hours", ignore_index=True) if problem.model.rest else None,
         pd.DataFrame({"id": problem.ids}).join(describe(draws[size:])),
-        run.phase == "converged",
-        run.done,
-        seed,
-        notes,
+        converged,
+        sum(run.done for run in saved.runs),
+        saved.seed,
+        [*saved.notes, *mixture.notes(problem)],
     )

@@ -99,4 +99,4 @@ def _read_prior(prior: Any) -> Any:
         raise ValueError(
             f"Write a prior as lognormal:MEDIAN,LOG_SD or as normal:MEAN,SD, not {prior!r}."
         )
-    return Prior(family=found[1], centre=float(found[2]), sd=float(found[3]))
+    return Prior.model_validate({"family": found[1], "centre": found[2], "sd": found[3]})

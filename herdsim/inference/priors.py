@@ -77,22 +77,22 @@ def choose_priors(model: Model, scales: Scales, spreads: dict[str, float]) -> di
         return Prior(family="normal", centre=mean, sd=sd)
 
     noise, often = scales.step / math.sqrt(scales.interval), 1 / scales.time
-    priors = {"alpha": lognormal(often, 1.25)}
+    priors = {"alpha": lognormal(often, 1)}
     if model.leader == "ou":
         priors["beta"] = lognormal(0.05 * often, 1.5)
     priors |= {"rho": lognormal(noise, 1.5), "sigma": lognormal(noise / 3, 1.5)}
     if model.switching:
-        priors["sigma_bm"] = lognormal(noise / 2, 1.5)
-        priors |= {"lambda12": lognormal(0.3 * often, 1.25), "lambda21": lognormal(often, 1.25)}
+        priors["sigma_bm"] = lognormal(noise / 2, 1.25)
+        priors |= {"lambda12": lognormal(0.3 * often, 1), "lambda21": lognormal(often, 1)}
     if model.leader == "ou":
         priors["home_x"] = normal(scales.centre.real, scales.extent)
         priors["home_y"] = normal(scales.centre.imag, scales.extent)
     if model.location_error == "estimate":
         priors["location_error"] = lognormal(scales.step / 20, 1.25)
     if model.rest:
-        priors["rest_pace"] = lognormal(0.03, 1.25)
-        priors["rest_start"] = lognormal(0.2 * often, 1.25)
-        priors["rest_end"] = lognormal(0.4 * often, 1.25)
+        priors["rest_pace"] = lognormal(0.03, 1)
+        priors["rest_start"] = lognormal(0.2 * often, 1)
+        priors["rest_end"] = lognormal(0.4 * often, 1)
     for name in model.covariates:
         priors |= {f"{rate}_{name}": normal(0, 0.75 / spreads[name]) for rate in RATES}
 

@@ -1,7 +1,8 @@
 """Tracks and a model, checked and laid out for the kernels."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from herdsim.inference.priors import Scales, choose_priors, measure
 
 MAX_ANIMALS = 500
 MAX_CELLS = 50_000_000  # Fixes times animals, which sets the memory of a chain
+Cut = tuple[int, bool, float]  # A free coordinate, whether it lies below a value, and that value
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +51,17 @@ class Problem:
         logged = self.coordinates.logged
         return np.where(logged, np.exp(np.where(logged, free, 0)), free)
 
+    def within(self, cuts: Sequence[Cut]) -> "Problem":
+        """The same posterior, confined to a region."""
+        bounds = self.coordinates.bounds.copy()
+        for coordinate, below, value in cuts:
+            bounds[int(below), coordinate] = value
+        return replace(self, coordinates=self.coordinates._replace(bounds=bounds))
+
     def vector(self, values: dict[str, float]) -> np.ndarray:
         """The whole parameter vector, given the free parameters by name."""
         theta = self.coordinates.fixed.copy()
-        theta[self.coordinates.index] = [values[name] for name in self.priors]
+        theta[self.coordinates.position] = [values[name] for name in self.priors]
         return theta
 
 
@@ -79,8 +88,26 @@ def prepare(tracks: Tracks, model: Model) -> Problem:
     mean = np.array([prior.centre for prior in priors.values()])
     mean[logged] = np.log(mean[logged])
     index = np.array([names.index(name) for name in priors], np.int64)
-    coordinates = Priors(fixed, index, logged, mean, np.array([p.sd for p in priors.values()]))
+    sd = np.array([prior.sd for prior in priors.values()])
+    bounds = np.array([np.full(len(index), -np.inf), np.where(index == layout.PACE, 0, np.inf)])
+    coordinates = Priors(fixed, index, logged, mean, sd, bounds)
     return Problem(tracks, model, ids, priors, names, study, covariates, coordinates)
+
+
+def prepare_part(problem: Problem, tracks: Tracks) -> Problem:
+    """The same model and priors, for some of the fixes."""
+    table = tracks.table.assign(place=tracks.table["x"] + 1j * tracks.table["y"])
+    model = problem.model.model_copy(update={"leader_start": None})
+    ids = [name for name in problem.ids if name in tracks.ids]
+    study = _study(table, ids, model, measure(table), tracks.resolution)
+    of_animal = problem.covariates.of_animal[[problem.ids.index(name) for name in ids]]
+    return replace(
+        problem,
+        tracks=tracks,
+        ids=ids,
+        study=study._replace(floor=problem.study.floor),
+        covariates=problem.covariates._replace(of_animal=of_animal),
+    )
 
 
 def _check(table: pd.DataFrame, model: Model) -> None:

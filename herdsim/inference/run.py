@@ -4,6 +4,8 @@ Every decision falls at an iteration count that follows from the draws alone. So
 same whatever the number of workers, and wherever a run is paused.
 """
 
+import math
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,13 +13,15 @@ from functools import partial
 import numpy as np
 
 from herdsim.inference.chain import Chain, advance, start_chain
-from herdsim.inference.diagnostics import diagnose, shortfall
-from herdsim.inference.problem import Problem
+from herdsim.inference.diagnostics import diagnose, group_chains, shortfall
+from herdsim.inference.problem import Cut, Problem
 
-CHAINS = 4
+STRAYS = (-2.0, -0.8, 0.4, 1.6)  # Where each chain's sigma_bm starts, in prior sds
+CHAINS = len(STRAYS)
 FIRST_WINDOW = 200  # Iterations. Each window of warm-up is half as long again as the last.
 LEAST_WARM_UP = 800
 WARM_R_HAT = 1.3  # Warm-up ends when the chains agree this well over a window.
+PATIENCE = 9000  # Until then, chains in modes that both matter are left to cross by themselves.
 MOST_DRAWS = 4000  # Kept of each chain. Past that, every other draw goes.
 
 
@@ -26,32 +30,49 @@ class Run:
     """The state of a run.
 
     Attributes:
+        seed: The seed that it started from.
         chains: The chains.
-        phase: "warm-up", "warm" at the moment when that ends, "sampling" or "converged".
+        phase: "warm-up", then "warm" at the moment when that ends, then "sampling". A check that
+            finds the chains in different modes gives "apart".
         done: The iterations that each chain has made.
         since: The iteration from which draws are kept.
         stride: The iterations from one kept draw to the next.
         check: The iteration at which the next check falls.
+        shortfall: About how many times more draws convergence takes, at the last check.
         needed: A guess at the iterations that convergence takes, or 0.
+        cuts: The region that the chains are confined to.
+        evidence: Estimates of that region's log marginal likelihood, each with its error.
+        undecided: What to tell the user of modes that the last weighing could not choose between.
     """
 
+    seed: int
     chains: tuple[Chain, ...]
     phase: str = "warm-up"
     done: int = 0
     since: int = 0
     stride: int = 1
     check: int = FIRST_WINDOW
+    shortfall: float = math.inf
     needed: int = 0
+    cuts: Sequence[Cut] = ()
+    evidence: Sequence[tuple[float, float]] = ()
+    undecided: Sequence[str] = ()
 
     @property
     def draws(self) -> np.ndarray:
         """(free coordinates and then animals, chains, draws)."""
         return np.stack([chain.draws.T for chain in self.chains], axis=1)
 
+    @property
+    def free_draws(self) -> np.ndarray:
+        """The draws of the free coordinates alone."""
+        return self.draws[: len(self.chains[0].free)]
+
 
 def start_run(problem: Problem, seed: int) -> Run:
     """Dispersed chains, each with its own random stream."""
-    return Run(tuple(start_chain(problem, s) for s in np.random.SeedSequence(seed).spawn(CHAINS)))
+    seeds = np.random.SeedSequence(seed).spawn(CHAINS)
+    return Run(seed, tuple(map(partial(start_chain, problem), seeds, STRAYS)))
 
 
 def go_on(problem: Problem, run: Run, count: int, pool: Executor) -> Run:
@@ -61,20 +82,22 @@ def go_on(problem: Problem, run: Run, count: int, pool: Executor) -> Run:
     iterations = np.arange(run.done, min(run.done + count, run.check))
     adaptation = np.minimum(1, 8 * (iterations + 1) ** -0.6) * (run.phase == "warm-up")
     kept = (iterations - run.since) % run.stride == 0
-    chains = pool.map(partial(advance, problem, adaptation=adaptation, kept=kept), run.chains)
-    run = replace(run, chains=tuple(chains), done=run.done + len(iterations))
+    step = partial(advance, problem.within(run.cuts), adaptation=adaptation, kept=kept)
+    run = replace(run, chains=tuple(pool.map(step, run.chains)), done=run.done + len(iterations))
     return _checked(run) if run.done == run.check else run
 
 
 def _checked(run: Run) -> Run:
-    r_hat, ess = diagnose(run.draws[: len(run.chains[0].free)])
+    r_hat, ess = diagnose(run.free_draws)
     short, length = shortfall(r_hat, ess), run.done - run.since
-    if run.phase == "warm-up":
-        warm = run.done >= LEAST_WARM_UP and (r_hat <= WARM_R_HAT).all()
-        needed = run.done + int(length * short) if warm else 0
-        return replace(run, phase="warm" if warm else "warm-up", needed=needed)
-    phase = "converged" if short <= 1 else "sampling"
-    return replace(run, phase=phase, needed=run.since + int(length * short))
+    if run.done >= LEAST_WARM_UP and len(group_chains(run.free_draws)) > 1:
+        phase = "warm-up" if run.undecided and run.done < PATIENCE else "apart"
+        return replace(run, phase=phase, shortfall=math.inf, needed=0)
+    if run.phase == "sampling":
+        return replace(run, shortfall=short, needed=run.since + int(length * short))
+    if run.done >= LEAST_WARM_UP and (r_hat <= WARM_R_HAT).all():
+        return replace(run, phase="warm", needed=run.done + int(length * short), undecided=())
+    return run
 
 
 def _next_stretch(run: Run) -> Run:

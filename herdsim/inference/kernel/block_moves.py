@@ -9,6 +9,7 @@ import numpy as np
 
 from herdsim.inference.kernel.compiled import kernel, leaf
 from herdsim.inference.kernel.events import paths_of, put
+from herdsim.inference.kernel.group_moves import choose_pivot, log_block, survey, swap_groups
 from herdsim.inference.kernel.kalman import GAIN, begin, belief_shape, run_filter
 from herdsim.inference.kernel.layout import (
     ANIMALS,
@@ -64,16 +65,19 @@ def update_blocks(
     events: np.ndarray,
     animal_tries: int,
     herd_tries: int,
+    swaps: int,
 ) -> Paths:
-    """Make so many proposals for each walker in each block. The cuts must hold a fresh draw."""
+    """Make so many proposals of each kind in each block. The cuts must hold a fresh draw."""
     animals = len(paths.first) - 1
-    size, room = ANIMALS + animals, len(events) + ROOM * (animals * animal_tries + herd_tries + 1)
+    size = ANIMALS + animals
+    room = len(events) + ROOM * (animals * animal_tries + herd_tries + 1) + 2 * animals * swaps
     initial, belief = np.empty(belief_shape(animals)), np.empty(belief_shape(animals))
     tape, updated = np.empty((1, GAIN + belief.shape[1])), np.empty(animals)
     block, changed = np.empty(room, EVENT), np.empty(room, EVENT)
     times, trial = np.empty(room), np.empty(room)
     first, states, moving = paths.first.copy(), paths.first.copy(), paths.first.copy()
     switches, written = np.empty(len(paths.times) + ROOM, EVENT), 0
+    around = np.empty((4, animals), np.int64)
     begin(initial, theta, study)
     start, read = study.start[animals], 0
 
@@ -126,6 +130,23 @@ def update_blocks(
                     states[walker] = state
             if open_start:
                 first[walker] = states[walker]
+
+        pivot, need = choose_pivot(rng, theta, study, block[:count], end)
+        log_path = log_block(rates, study, block[:count], states, start, end)
+        survey(block[:count], states, pivot, around)
+        for _ in range(int(swaps * need + rng.random())):
+            new_count, ratio = swap_groups(
+                rng, study, rates, block[:count], start, pivot, end, around, changed
+            )
+            if new_count < 0:
+                continue
+            new_path = log_block(rates, study, changed[:new_count], states, start, end)
+            then = likelihood(changed[:new_count])
+            if ratio + new_path - log_path + then - now > -rng.standard_exponential():
+                now, count, log_path = then, new_count, new_path
+                for index in range(count):
+                    block[index] = changed[index]
+                survey(block[:count], states, pivot, around)
 
         if written + count > len(switches):
             more = np.empty(2 * (written + count), EVENT)

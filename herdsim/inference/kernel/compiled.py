@@ -29,7 +29,8 @@ for _hot in (transitions.remainders, transitions.leader_transition, transitions.
 
 def _compile(function: Function, **options: Any) -> Function:
     function.__qualname__ += f"_{DIGEST}"
-    compiler = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS, **options)
+    options |= {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
+    compiler = numba.njit(**_OPTIONS, **options)
     return cast(Function, compiler(function))
 
 

@@ -71,7 +71,7 @@ def run_filter(
     states: np.ndarray,
     updated: np.ndarray,
     tape: np.ndarray,
-    pinned: bool,
+    pinned: np.bool_,
 ) -> float:
     """Filter through events, and return the log density of what they observe.
 

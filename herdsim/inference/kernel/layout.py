@@ -62,7 +62,8 @@ class Priors(NamedTuple):
     """Normal priors on the free coordinates, which are logs of all positive parameters."""
 
     fixed: np.ndarray  # The whole parameter vector, with the values of those that are not free
-    index: np.ndarray  # Each free coordinate's place in it
+    position: np.ndarray  # Each free coordinate's place in it
     logged: np.ndarray
     mean: np.ndarray
     sd: np.ndarray
+    bounds: np.ndarray  # The least and the greatest value of each

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from herdsim.inference.kernel.compiled import kernel, leaf
-from herdsim.inference.kernel.layout import PACE, Priors
+from herdsim.inference.kernel.layout import Paths, Priors, Study
 
 
 @kernel
@@ -14,9 +14,40 @@ def parameters(free: np.ndarray, priors: Priors) -> tuple[np.ndarray, float]:
     theta, log_prior = priors.fixed.copy(), 0.0
     for index in range(len(free)):
         value = free[index]
-        theta[priors.index[index]] = math.exp(value) if priors.logged[index] else value
+        theta[priors.position[index]] = math.exp(value) if priors.logged[index] else value
         log_prior -= 0.5 * ((value - priors.mean[index]) / priors.sd[index]) ** 2
-    return theta, (log_prior if theta[PACE] <= 1 else -math.inf)
+        if not priors.bounds[0, index] <= value <= priors.bounds[1, index]:
+            log_prior = -math.inf
+    return theta, log_prior
+
+
+@kernel
+def stretch_rejoins(study: Study, paths: Paths, factor: float) -> tuple[Paths, float]:
+    """Stretch the time from each rejoining to the animal's next fix or switch, and the Jacobian.
+
+    A fix tells how far an animal has caught up, which is alpha times that time. So alpha can move
+    much further if the time moves against it. Each rejoining stays between its neighbours, by a map
+    that the inverse factor undoes.
+    """
+    times, product, log_jacobian = paths.times.copy(), 1.0, 0.0
+    for animal in range(len(paths.first) - 1):
+        begin, stop, fix = paths.offsets[animal], paths.offsets[animal + 1], study.offsets[animal]
+        for index in range(begin + 1 - paths.first[animal], stop, 2):
+            while study.fixes[study.by_animal[fix + 1]].time <= times[index]:
+                fix += 1
+            low = study.fixes[study.by_animal[fix]].time
+            high = study.fixes[study.by_animal[fix + 1]].time
+            low = max(low, times[index - 1]) if index > begin else low
+            high = min(high, times[index + 1]) if index + 1 < stop else high
+            after = factor * (high - times[index])
+            scale = (high - low) / (after + times[index] - low)
+            times[index] = high - scale * after
+            if not low < times[index] < high:
+                return paths, -math.inf
+            product *= factor * scale * scale
+            if not 1e-100 < product < 1e100:
+                log_jacobian, product = log_jacobian + math.log(product), 1.0
+    return Paths(paths.first, paths.offsets, times), log_jacobian + math.log(product)
 
 
 @leaf

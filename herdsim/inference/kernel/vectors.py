@@ -14,8 +14,7 @@ from numba.extending import intrinsic
 LANES = 4
 
 
-@intrinsic
-def blend(
+def _blend(
     _: Any, out: Any, a: Any, x: Any, b: Any, y: Any, start: Any
 ) -> tuple[Any, Callable[..., None]]:
     """out[start:] = a * x[start:] + b * y[start:], for contiguous rows.
@@ -42,3 +41,6 @@ def blend(
 
     row = types.float64[::1]
     return types.void(row, types.float64, row, types.float64, row, types.intp), generate
+
+
+blend: Callable[..., None] = intrinsic(_blend)

@@ -81,7 +81,7 @@ def score(
 
     def run(free: np.ndarray, particles: float | np.ndarray) -> np.ndarray:
         theta = problem.vector(dict(zip(problem.priors, problem.natural(free), strict=True)))
-        if theta[PACE] > 1:
+        if (np.clip(free, *problem.coordinates.bounds) != free).any():
             return np.full(len(starts), -np.inf)
         densities = tool.log_densities(rng, theta, particles)
         densities[given] = 0
@@ -183,6 +183,6 @@ def _propose(
 
 def _log_prior(problem: Problem, points: np.ndarray) -> np.ndarray:
     priors = problem.coordinates
-    pace = priors.index == PACE  # Its prior is cut off at 1.
+    pace = priors.position == PACE  # Its prior is cut off at 1.
     kept = norm.logcdf(0, priors.mean[pace], priors.sd[pace]).sum()
     return norm.logpdf(points, priors.mean, priors.sd).sum(axis=1) - kept

@@ -1,0 +1,121 @@
+"""The posterior as a mixture of runs, each confined to its own region. Usually there is one.
+
+A region's weight is its marginal likelihood, which a particle filter estimates again and again,
+until its error matters no more than that of the draws.
+"""
+
+import math
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from herdsim.inference.diagnostics import MIN_ESS, diagnose, shortfall
+from herdsim.inference.modes import weigh
+from herdsim.inference.problem import Problem
+from herdsim.inference.run import CHAINS, Run
+
+_EFFORT = 0.3
+_MINOR = 0.1  # Below this weight, a region needs draws in proportion.
+
+
+class Mixture:
+    """Runs, and their weights."""
+
+    def __init__(self, runs: list[Run]) -> None:
+        self.runs = runs
+        totals, errors = np.array([_pooled(run) for run in runs]).T
+        self.weights = softmax(totals)
+        slopes = np.diag(self.weights) - np.outer(self.weights, self.weights)
+        self.errors = np.sqrt(slopes**2 @ errors**2)
+        binomial = self.weights * (1 - self.weights)
+        # The number of independent draws that would give the weights as well.
+        self._worth = float(np.min((binomial + 1e-9) / (self.errors**2 + 1e-18)))
+
+    @property
+    def weights_shortfall(self) -> float:
+        """About how many times more work the weights need."""
+        if any(len(run.evidence) == 1 for run in self.runs):
+            return math.inf
+        return 1.25 * MIN_ESS / self._worth
+
+    @property
+    def _needs(self) -> np.ndarray:
+        shares = np.clip(self.weights / _MINOR, 1e-9, 1)
+        return np.array([run.shortfall for run in self.runs]) * shares
+
+    @property
+    def neediest(self) -> int | None:
+        """The run that is furthest from convergence, or None if the weights are further."""
+        needs = self._needs
+        if np.isinf(needs).any():
+            return min(np.flatnonzero(np.isinf(needs)).tolist(), key=lambda n: self.runs[n].done)
+        return int(needs.argmax()) if needs.max() >= self.weights_shortfall else None
+
+    @property
+    def converged(self) -> bool:
+        """Whether each run, the weights and the mixed draws are all good enough."""
+        if max(self._needs.max(), self.weights_shortfall) > 1:
+            return False
+        return shortfall(*diagnose(self.draws[: len(self.runs[0].chains[0].free)])) <= 1
+
+    @cached_property
+    def draws(self) -> np.ndarray:
+        """As `Run.draws`. Regions take long turns, so that the ESS shows the weights' error."""
+        draws = self.runs[int(self.weights.argmax())].draws
+        length, rng = draws.shape[2], np.random.default_rng(self.runs[0].seed)
+        turns = int(np.clip(self._worth / (2 * CHAINS), 1, length / 2 + 1))  # In each half chain
+        levels = rng.permuted(np.arange(turns) + rng.random((2 * CHAINS, 1)), axis=1) / turns
+        regions = np.searchsorted(np.cumsum(self.weights)[:-1], levels).reshape(CHAINS, -1)
+        regions = regions[:, np.arange(length) * 2 * turns // length]
+        for number, run in enumerate(self.runs):
+            own = run.draws
+            spread = own[:, :, np.arange(length) * own.shape[2] // length]
+            draws = np.where(regions == number, spread, draws)
+        return draws
+
+    @property
+    def means(self) -> np.ndarray:
+        """The posterior mean of each of the chains' sums."""
+        means = [sum(c.sums for c in run.chains) / (run.done - run.since) for run in self.runs]
+        return np.average(means, axis=0, weights=self.weights) / CHAINS
+
+    def notes(self, problem: Problem) -> list[str]:
+        """What the user should know of the modes."""
+        notes = [note for run in self.runs for note in run.undecided]
+        if len(self.runs) == 1:
+            return notes
+        names, logged, parts = list(problem.priors), problem.coordinates.logged, []
+        for run, weight, error in zip(self.runs, self.weights, self.errors, strict=True):
+            where = " and ".join(
+                f"{names[i]} {'below' if below else 'above'} "
+                f"{math.exp(value) if logged[i] else value:.3g}"
+                for i, below, value in run.cuts
+            )
+            parts.append(f"{weight:.1%} (Monte Carlo error {error:.1%}) has {where}")
+        return [
+            *notes,
+            "The tracks have more than one explanation. Each was sampled apart, and the results "
+            f"mix them by their posterior probability: {'; '.join(parts)}.",
+        ]
+
+
+def reweigh(problem: Problem, runs: list[Run], pool: Executor) -> list[Run]:
+    """The runs, each with one more estimate of its marginal likelihood."""
+
+    def again(run: Run) -> Run:
+        seed = [run.seed, len(run.evidence)]
+        found = weigh(problem.within(run.cuts), run.free_draws, seed, _EFFORT)
+        return replace(run, evidence=[*run.evidence, found[:2]])
+
+    return list(pool.map(again, runs))
+
+
+def _pooled(run: Run) -> tuple[float, float]:
+    """The log of the estimates' mean, and its error. The first, from warm-up, is only a stopgap."""
+    totals, errors = np.array(run.evidence[1:] or run.evidence or [(0.0, 0.0)]).T
+    shares = softmax(totals)
+    error = max(np.linalg.norm(shares * errors), np.linalg.norm(shares - shares.mean()))
+    return float(logsumexp(totals) - math.log(len(totals))), float(error)

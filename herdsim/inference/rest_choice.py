@@ -1,0 +1,36 @@
+"""Whether the herd rests: short fits of both models, ranked by their marginal likelihood."""
+
+from herdsim.data.tracks import Tracks
+from herdsim.inference.excerpt import excerpt
+from herdsim.inference.model import Model
+from herdsim.inference.problem import Problem, prepare_part
+from herdsim.inference.scoring.evidence import Score, difference
+
+NEEDED = 3.0  # The log Bayes factor by which rest must surely win: the paper's model is simpler.
+_ANIMALS, _FIXES = 8, 1600  # The most that a pilot fits
+
+
+def pilot(problem: Problem) -> Problem:
+    """The same model, on as much of the data as a quick fit can take."""
+    tracks = excerpt(problem.tracks, _ANIMALS, _FIXES, problem.model.leader_id)
+    return problem if tracks is problem.tracks else prepare_part(problem, tracks)
+
+
+def with_rest(model: Model, rest: bool) -> Model:
+    """An undecided model, decided. Without rest, any priors for it go."""
+    priors = {n: prior for n, prior in model.priors.items() if rest or not n.startswith("rest_")}
+    return model.model_copy(update={"rest": rest, "priors": priors})
+
+
+def choose_rest(without: Score, resting: Score, tracks: Tracks, fixes: int) -> tuple[bool, str]:
+    """The choice, and a sentence on how it was made from these tracks, out of so many fixes."""
+    gain = difference(resting, without)
+    rest = gain.value > NEEDED + 2 * gain.mc_error
+    used = f" to {len(tracks.table):,} fixes of {len(tracks.ids)} animals"
+    return rest, (
+        f"{'The herd rests' if rest else 'The data do not show that the herd rests'}, so the model "
+        f"{'with' if rest else 'without'} rest was fitted. In short fits of both"
+        f"{used if len(tracks.table) < fixes else ''}, the log Bayes factor for rest was "
+        f"{gain.value:+.1f} (Monte Carlo error {gain.mc_error:.1f}); rest must clearly exceed "
+        f"{NEEDED:.0f}. --rest and --no-rest override this."
+    )
