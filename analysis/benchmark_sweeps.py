@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,11 +51,13 @@ def timed(*words: str) -> Cost:
     """Run Python with these arguments."""
     before, began, memory = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter(), 0
     with psutil.Popen([sys.executable, *words], stdout=subprocess.DEVNULL) as command:
+        looks = count()
         while command.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                family = [command, *command.children(recursive=True)]
+                if next(looks) % 40 == 0:  # Finding children means reading every process.
+                    family = [command, *command.children(recursive=True)]
                 memory = max(memory, sum(each.memory_info().rss for each in family))
-            time.sleep(0.2)
+            time.sleep(0.05)
     if command.returncode:
         sys.exit(f"The command failed: {' '.join(words)}")
     wall, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -90,7 +93,7 @@ def overhead(scale: float) -> bool:
 
 def workers(scale: float) -> bool:
     """1,200 runs of 5,000 fixes, on one worker and on two."""
-    one, two = (over_alphas(round(300 * scale), 2000, count) for count in (1, 2))
+    one, two = (over_alphas(round(300 * scale), 2000, n) for n in (1, 2))
     print(f"One worker: {one}. Two: {two}.")
     print(f"Two are {one.wall / two.wall:.2f} times as fast (target: at least 1.7)")
     return one.wall / two.wall >= 1.7

@@ -1,5 +1,6 @@
 """`herdsim sweep`."""
 
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -77,6 +78,7 @@ def sweep(
     """
     from herdsim.workflows.sweep import sweep as run
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # As a batch system stops a job
     try:
         with progress_bar("Sweeping") as progress:
             found = run(

@@ -44,7 +44,7 @@ class HabitatMap(Settings):
         try:
             rows = grid.split() if isinstance(grid, str) else grid
             rows = [list(row) for row in rows] if isinstance(rows, list | tuple) else rows
-            cells = np.ma.filled(np.ma.array(rows, dtype=float), np.nan)
+            cells: np.ndarray = np.ma.filled(np.ma.array(rows, dtype=float), np.nan)
         except (TypeError, ValueError):
             cells = np.empty(0)
         if cells.ndim != 2 or np.isnan(cells).all():

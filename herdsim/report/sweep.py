@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
 from herdsim.report.page import GREY, PALETTE, figure_style, number, render
 from herdsim.sweeps.results import (
@@ -61,9 +61,13 @@ class _Axis:
     def label(self, axes: Axes) -> None:
         axes.set(xlabel=self.key, xscale="log" if self._log else "linear")
         if self._ticked:
-            turned = {"rotation": 40, "ha": "right"} if self.crowded else {}
+            turned: dict[str, Any] = {"rotation": 40, "ha": "right"} if self.crowded else {}
             axes.set_xticks(list(self.exact.values()), self._labels, **turned)
-            axes.xaxis.set_minor_locator(NullLocator())
+        elif self._log:  # Matplotlib's own labels are mathematical text, which the style turns off.
+            narrow = max(self.exact.values()) < 300 * min(self.exact.values())
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if narrow else (1,), numticks=6))
+            axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_locator(NullLocator())
 
 
 def sweep_report(results: SweepResults, model: str) -> str:
@@ -144,7 +148,7 @@ def _panels(count: int, axis: _Axis) -> tuple[Figure, list[Axes]]:
     """Panels in rows of three. Fixed margins, in inches, take half the time of fitted ones."""
     rows, panel, above, below = math.ceil(count / 3), 1.8, 0.75, 1.0 if axis.crowded else 0.5
     height = above + rows * (panel + below + 0.3) - 0.3
-    figure = Figure(figsize=(9.5, height), layout="none")
+    figure = Figure(figsize=(9.5, height), constrained_layout=False)
     figure.subplots_adjust(
         0.07, below / height, 0.98, 1 - above / height, 0.3, (below + 0.3) / panel
     )

@@ -103,8 +103,8 @@ def analyse_herd(
     true = _true_values(scenario, list(found.draws))
     summary = found.summary[["parameter", "q50", "q2.5", "q97.5"]].itertuples(index=False)
     estimates = [
-        _judge(name, true[name], *numbers, found.priors[name].family == "lognormal")
-        for name, *numbers in summary
+        _judge(name, true[name], median, low, high, found.priors[name].family == "lognormal")
+        for name, median, low, high in summary
         if name in true
     ]
     if not found.converged:

@@ -9,7 +9,7 @@ from scipy import stats
 from herdsim import compare_nulls, find_events, load_scenario, simulate, sweep
 from herdsim.data.output import OutputFolder
 from herdsim.fits.folder import fit_files
-from herdsim.report.sweep import sweep_report
+from herdsim.report.sweep import _Axis, _measures_figure, sweep_report
 from herdsim.sweeps import analyses
 from herdsim.sweeps.results import judge_design, mean_and_interval
 
@@ -112,6 +112,23 @@ def test_a_colony_gets_the_verdict_that_the_commands_give(in_process):
     assert design.loc[(0, "events"), "relative_bias"] == -1
     assert design.loc[(8, "events"), "bias"] == len(seen.events) - len(run.true_events)
     assert design.loc[(8, "rule"), "power"] == (verdict.model == "M5")
+
+
+def test_a_logarithmic_range_is_drawn_in_bins_with_plain_numbers(in_process):
+    found = sweep(
+        "herd", {"rho": "0.01..100:log"}, samples=16, replicates=1, overrides={"duration": 4}
+    )
+    axes = _measures_figure(found, _Axis(found, "rho"), None).axes[0]
+    assert {"0.1", "10"} <= {label.get_text() for label in axes.get_xticklabels()}
+    means = found.runs.sort_values("rho")["spread"].to_numpy().reshape(4, 4).mean(axis=1)
+    assert axes.lines[-1].get_ydata() == pytest.approx(means)
+
+
+def test_a_sweep_in_which_every_run_fails_still_has_a_report(in_process):
+    found = sweep(
+        "herd", {"duration": [4, 6]}, overrides={"collared": 1}, replicates=1, analyse=True
+    )
+    assert "A herd needs at least two" in sweep_report(found, "herd")
 
 
 def test_the_report_shows_users_text_as_text(in_process):
