@@ -150,4 +150,6 @@ def _judge(name: str, values: np.ndarray, grid: float) -> tuple:
         or min(simulated) <= real <= max(simulated)  # A tail may be longer than the t law's.
         or gap < (math.log(LEAST_RATIO) if length else LEAST_DIFFERENCE)
     )
-    return name, values[0], *np.quantile(values[1:], [0.5, 0.025, 0.975]), p, passed
+    marks = np.mean(simulated) + spread * stats.t.ppf([0.5, 0.025, 0.975], count - 1)
+    marks = np.sqrt((np.exp(2 * marks) - grid**2).clip(0)) if length else marks.clip(-1, 1)
+    return name, values[0], *marks, p, passed

@@ -39,9 +39,10 @@ class Coder:
 
     def add_columns(self, table: pd.DataFrame, options: ReadOptions | None) -> None:
         """Take every column of a table of text, indexed by id, reading numbers as numbers."""
-        if len(table.columns):
-            options = ReadOptions(decimal=options.decimal if options else None)
-            self.add_animals(read_animal_covariates(table.reset_index(names="id"), options))
+        options = ReadOptions(decimal=options.decimal if options else None)
+        for title, column in table.items():
+            alone = pd.DataFrame({"id": table.index, "covariate": column.to_numpy()})
+            self.add_animals(read_animal_covariates(alone, options).set_axis([title], axis=1))
 
     def add_animals(self, table: pd.DataFrame) -> None:
         """Take every column of a table that is indexed by id."""

@@ -32,6 +32,7 @@ class Finding(NamedTuple):
     remedy: str
 
 
+_LATER = " But try the first remedy first: one fault can fail several checks."
 _STEPS, _SPREAD, _IN_STEP, _RESIDUALS = "step lengths", "herd spread", "in step", "residuals"
 MEASURES = {
     "short_steps": Measure(
@@ -134,7 +135,11 @@ def findings(table: pd.DataFrame, model: Model, unit: str, interval: float) -> l
         )
         remedy = next(name for name in likely if name in remedies)
         problems[remedy].append(f"{meaning} ({real} against {expected}).")
-    return [Finding(found, remedies[name]) for name, found in problems.items() if found]
+    needed = [name for name, found in problems.items() if found]
+    return [
+        Finding(problems[name], remedies[name] + (_LATER if place else ""))
+        for place, name in enumerate(needed)
+    ]
 
 
 def _remedies(model: Model, interval: float) -> dict[str, str]:

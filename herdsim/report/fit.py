@@ -1,5 +1,6 @@
 """The page of `herdsim fit`."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -30,7 +31,8 @@ def fit_report(
     true = truth.parameters if truth else {}
     strays = fit.strays.sort_values("q50", ascending=False, kind="stable")
     lanes, panels = (
-        sorted(strays["id"][:n]) for n in (fit_tracks.MOST_LANES, fit_tracks.MOST_PANELS)
+        sorted(strays["id"][:n], key=_numbers_in_order)
+        for n in (fit_tracks.MOST_LANES, fit_tracks.MOST_PANELS)
     )
     figures: dict[str, Any] = {
         "priors": fit_parameters.priors_figure(fit, true),
@@ -52,7 +54,10 @@ def fit_report(
     return render(
         "fit.html",
         fit=fit,
-        period=[tracks.clock.text(hours) for hours in tracks.table["hours"].iloc[[0, -1]]],
+        period=[
+            f"{hours:.6g} h" if tracks.clock.origin is None else tracks.clock.text(hours)
+            for hours in tracks.table["hours"].iloc[[0, -1]]
+        ],
         notes=notes,
         figures=figures,
         plain=_plain(fit, true),
@@ -73,6 +78,10 @@ def fit_report(
         limits=diagnostics,
         rules=rules,
     )
+
+
+def _numbers_in_order(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def _spaced(name: str) -> str:

@@ -27,9 +27,9 @@ def priors_figure(fit: Fit, true: dict[str, float]) -> Figure:
         reach = np.linspace(centre - 2.5 * prior.sd, centre + 2.5 * prior.sd, 100)
         axes.fill_between(reach, np.exp(-(((reach - centre) / prior.sd) ** 2) / 2) / 2, fc="#DDD")
         counts, edges = np.histogram(draws, 25)
-        axes.stairs(counts / counts.max(), edges, fill=True, color=BLUE)
+        axes.stairs(counts / counts.max(), edges, fill=True, fc=BLUE, ec=BLUE, lw=1.5)
         if name in true and (true[name] > 0 or not logged):
-            axes.axvline(math.log(true[name]) if logged else true[name], color=TRUTH, lw=1)
+            axes.axvline(math.log(true[name]) if logged else true[name], color=TRUTH, lw=0.7)
         axes.set(yticks=[], ylim=(0, 1.05))
         axes.spines["left"].set_visible(False)
         if logged:

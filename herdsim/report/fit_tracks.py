@@ -26,6 +26,7 @@ MOST_LANES = 100
 MOST_PANELS = 8
 _MOST_BARS = 400  # In one lane
 _MOST_POINTS = 20_000  # In one panel
+_MOST_CORNERS = 600  # In the leader's line
 _PALE = "#CFE3F1"
 
 
@@ -38,12 +39,13 @@ def states_figure(fit: Fit, ids: list[str], truth: Truth | None) -> Figure:
     true = dict(iter(truth.states.groupby("id"))) if truth else {}
     for row, name in enumerate(ids):
         own = states.get_group(name)
-        edges, shares = _bars(fit, own["hours"], own["p_independent"])
+        usual = own["hours"].diff().median() if len(own) > 1 else 0.0
+        edges, shares = _bars(fit, own["hours"], own["p_independent"], usual)
         _fill(axes, edges, np.where(np.isnan(shares), np.nan, 0.85), -row, _PALE)
         _fill(axes, edges, 0.85 * shares, -row, INDEPENDENT)
         if name in true:
-            edges, shares = _bars(fit, true[name]["hours"], true[name]["independent"])
-            size = min(lane * 5, 300 / len(shares) + 0.6)
+            edges, shares = _bars(fit, true[name]["hours"], true[name]["independent"], usual)
+            size = float(np.clip(300 / len(shares), 1.4, 3))
             centres = (edges[1:] + edges[:-1]) / 2
             axes.plot(centres, 0.85 * shares - row, "o", color=TRUTH, ms=size, mew=0)
     axes.set_yticks(0.42 - np.arange(len(ids)), map(short, ids), fontsize=min(9, 55 * lane))
@@ -57,12 +59,13 @@ def rest_figure(fit: Fit, rest: pd.DataFrame, truth: Truth | None) -> Figure:
     """The probability that the herd is resting."""
     figure = Figure(figsize=(9, 1.9))
     axes = figure.subplots()
-    edges, shares = _bars(fit, rest["hours"], rest["p_rest"])
+    usual = fit.tracks.table.groupby("id")["hours"].diff().median()
+    edges, shares = _bars(fit, rest["hours"], rest["p_rest"], usual)
     _fill(axes, edges, np.where(np.isnan(shares), np.nan, 1), 0, "#EEEEEE")
     _fill(axes, edges, shares, 0, GREEN)
     if truth and truth.rest is not None:
         resting = pd.merge_asof(rest, truth.rest, on="hours")["resting"]
-        _, shares = _bars(fit, rest["hours"], resting)
+        _, shares = _bars(fit, rest["hours"], resting, usual)
         axes.plot((edges[1:] + edges[:-1]) / 2, shares, "o", color=TRUTH, ms=2.5, mew=0)
     axes.set(ylabel="probability of rest", ylim=(-0.04, 1.04), yticks=[0, 0.5, 1])
     axes.margins(x=0.005)
@@ -87,14 +90,14 @@ def strays_figure(strays: pd.DataFrame, truth: Truth | None) -> Figure:
 def coordinates_figure(fit: Fit, truth: Truth | None) -> Figure:
     """x and y against time: every fix by its state, and the leader."""
     figure = Figure(figsize=(9, 5))
-    clock, fixes, leader = fit.tracks.clock, _thinned(_located(fit)), _thinned(fit.leader)
+    clock, fixes, leader = fit.tracks.clock, _thinned(_located(fit)), _outline(fit.leader)
     panels = figure.subplots(2, sharex=True)
     for name, axes in zip("xy", panels, strict=True):
         times, band = on_axis(clock, leader["hours"]), 2 * leader["sd"]
         axes.fill_between(times, leader[name] - band, leader[name] + band, color="#DDD", lw=0)
         axes.plot(times, leader[name], color=LEADER, lw=0.6, zorder=2.2)
         if truth:
-            true = _thinned(truth.leader)
+            true = _outline(truth.leader)
             axes.plot(on_axis(clock, true["hours"]), true[name], "--", color=TRUTH, lw=0.6)
         _points(axes, on_axis(clock, fixes["hours"]), fixes[name], fixes["p_independent"])
         axes.set_ylabel(f"{name} ({fit.tracks.unit})")
@@ -107,7 +110,7 @@ def coordinates_figure(fit: Fit, truth: Truth | None) -> Figure:
 
 def map_figure(fit: Fit, ids: list[str], truth: Truth | None) -> Figure:
     """All the animals with the leader, then some of them one by one."""
-    fixes, leader = _located(fit), _thinned(fit.leader)
+    fixes, leader = _located(fit), _outline(fit.leader)
     rows = math.ceil((len(ids) + 1) / 3)
     low, high = fixes[["x", "y"]].min().to_numpy(), fixes[["x", "y"]].max().to_numpy()
     reach = 0.55 * (high - low) + fit.leader["sd"].median()
@@ -124,7 +127,7 @@ def map_figure(fit: Fit, ids: list[str], truth: Truth | None) -> Figure:
             axes.plot(leader["x"], leader["y"], color=LEADER, lw=0.6, zorder=2.2)
             if truth:
                 axes.plot(
-                    *_thinned(truth.leader)[["x", "y"]].T.to_numpy(), "--", color=TRUTH, lw=0.6
+                    *_outline(truth.leader)[["x", "y"]].T.to_numpy(), "--", color=TRUTH, lw=0.6
                 )
         else:
             axes.plot(shown["x"], shown["y"], color=GREY, lw=0.4)
@@ -157,10 +160,16 @@ def _thinned(table: pd.DataFrame) -> pd.DataFrame:
     return table.sample(_MOST_POINTS, random_state=0).sort_index()
 
 
-def _bars(fit: Fit, hours: pd.Series, values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Edges on the time axis, and the mean between each two: NaN where there is no fix."""
+def _outline(path: pd.DataFrame) -> pd.DataFrame:
+    """So few points of a path that its line cannot hide the fixes."""
+    return path.iloc[:: len(path) // _MOST_CORNERS + 1]
+
+
+def _bars(
+    fit: Fit, hours: pd.Series, values: pd.Series, usual: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Edges on the time axis, whole usual intervals apart, and the mean between each two or NaN."""
     times, everyone = hours.to_numpy(), fit.tracks.table["hours"]
-    usual = float(np.median(np.diff(times))) if len(times) > 1 else 0.0
     least = (everyone.iloc[-1] - everyone.iloc[0]) / _MOST_BARS
     width = usual * math.ceil(least / usual) if usual else least
     start = times[0] - (usual or width) / 2

@@ -102,9 +102,10 @@ def fit_herd(
     folder = None if out is None else _open(Path(out), inputs, force, resume)
 
     progress(Progress("reading"))
-    tracks = _tracks(source, selection, options, [*covariates])
+    covariates = [covariates] if isinstance(covariates, str) else [*covariates]
+    tracks = _tracks(source, selection, options, covariates)
     coder = Coder(tracks, leader_id)
-    coder.add_columns(tracks.animals[[*covariates]], options)
+    coder.add_columns(tracks.animals[covariates], options)
     if animal_covariates is not None:
         coder.add_animals(read_animal_covariates(animal_covariates, options))
     if time_covariates is not None:

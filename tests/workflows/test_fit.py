@@ -255,6 +255,8 @@ def test_animals_that_never_meet_need_the_override_or_a_proposal_of_inspect(aske
         ("--animals 1", "one animal"),
         ("--no-switching --time-of-day", "no rates"),
         ("--covariate age", "age"),
+        ("--covariate id", "another name"),
+        ("--covariate sex --covariate sex", "another name"),
         ("--truth nowhere.csv", "nowhere.csv"),
         ("--habitat-class 1=lichen", "--habitat"),
     ],
