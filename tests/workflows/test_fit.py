@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shlex
@@ -166,9 +167,11 @@ def test_ctrl_c_a_kill_and_a_full_disk_lose_nothing(collars, fitted, tmp_path, n
 
     assert interrupt(signal.SIGKILL, "checkpoint.npz")[1] == -signal.SIGKILL
     assert_unfinished()
+    killed = tmp_path / "killed.npz"
+    shutil.copy(out / "checkpoint.npz", killed)
 
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (12_000, limits[1]))  # The CSV files fit in that.
+    resource.setrlimit(resource.RLIMIT_FSIZE, (12_000, limits[1]))  # Too little for a checkpoint
     try:
         with pytest.raises(InputError, match=r"Make room.*--resume"):
             run(*words)
@@ -176,12 +179,20 @@ def test_ctrl_c_a_kill_and_a_full_disk_lose_nothing(collars, fitted, tmp_path, n
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert_unfinished()
 
-    (out / "checkpoint.npz").rename(tmp_path / "kept.npz")
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="No space"):
+        patch.setattr("pathlib.Path.write_bytes", full)  # Once the tables are written
+        run(*words)
+    assert_unfinished()
+
+    (out / "checkpoint.npz").unlink()
     message, status = interrupt(signal.SIGINT, "checkpoint.npz")
     assert status == 130 and "--resume" in message and "Traceback" not in message
     assert_unfinished()
 
-    (tmp_path / "kept.npz").replace(out / "checkpoint.npz")
+    killed.replace(out / "checkpoint.npz")
     run(*words)
     assert contents(out) == contents(fitted[0])
 
