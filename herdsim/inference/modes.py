@@ -41,7 +41,7 @@ def weigh(problem: Problem, draws: np.ndarray, seed: list[int], effort: float) -
 def weigh_modes(problem: Problem, run: Run, pool: Executor) -> list[Mode]:
     """Each group of chains, the most probable first."""
     tracks = excerpt(problem.tracks, _ANIMALS, _FIXES, problem.model.leader_id)
-    whole, draws = tracks is problem.tracks, run.free_draws
+    whole, draws = tracks is problem.tracks, run.recent_draws
     part = (problem if whole else prepare_part(problem, tracks)).within(run.cuts)
 
     def weigh_group(group: list[int]) -> Score:
@@ -64,7 +64,7 @@ def settle(problem: Problem, run: Run, modes: list[Mode]) -> tuple[list[Run], li
     chains, sources = list(run.chains), cycle(best.chains)
     notes, rivals = [], []
     for mode in others:
-        coordinate, value, found = _contrast(problem, run.free_draws, best, mode)
+        coordinate, value, found = _contrast(problem, run.recent_draws, best, mode)
         if mode.negligible:
             notes.append(f"{found}, so those chains were moved to the better one during warm-up.")
             for chain in mode.chains:  # Each keeps its own random stream.
@@ -72,11 +72,11 @@ def settle(problem: Problem, run: Run, modes: list[Mode]) -> tuple[list[Run], li
         else:
             rivals.append((coordinate, value, mode, f"{found}, too little to rule it out."))
     settled = replace(
-        run, chains=tuple(chains), phase="warm-up", undecided=[each[-1] for each in rivals]
+        run, chains=tuple(chains), phase="settled", undecided=[each[-1] for each in rivals]
     )
     # Only all the fixes give true weights.
     small = len(problem.tracks.ids) <= _ANIMALS and len(problem.tracks.table) <= _FIXES
-    if not (rivals and run.undecided and run.done >= PATIENCE and small):
+    if not (rivals and run.done >= PATIENCE and small):
         return [settled], notes
     coordinate, value, rival, _ = rivals[0]
     sides = [_side(settled, coordinate, value, mode) for mode in (best, rival)]
@@ -102,7 +102,7 @@ def _contrast(
 
 def _side(run: Run, coordinate: int, value: float, mode: Mode) -> Run | None:
     """Four chains on a mode's side of a cut, unless all of its own have just crossed over."""
-    below = bool(run.free_draws[coordinate, mode.chains].mean() < value)
+    below = bool(run.recent_draws[coordinate, mode.chains].mean() < value)
     own = [run.chains[chain] for chain in mode.chains]
     own = [chain for chain in own if (chain.free[coordinate] < value) == below]
     seed, *seeds = np.random.SeedSequence([run.seed, run.done, below]).generate_state(1 + CHAINS)

@@ -21,7 +21,9 @@ CHAINS = len(STRAYS)
 FIRST_WINDOW = 200  # Iterations. Each window of warm-up is half as long again as the last.
 LEAST_WARM_UP = 800
 WARM_R_HAT = 1.3  # Warm-up ends when the chains agree this well over a window.
+SUSPECT_R_HAT = 1.05  # Above this, the chains may be in different modes.
 PATIENCE = 9000  # Until then, chains in modes that both matter are left to cross by themselves.
+RECENT = 2500  # The iterations that show which mode a chain is in now
 MOST_DRAWS = 4000  # Kept of each chain. Past that, every other draw goes.
 
 
@@ -33,7 +35,7 @@ class Run:
         seed: The seed that it started from.
         chains: The chains.
         phase: "warm-up", then "warm" at the moment when that ends, then "sampling". A check that
-            finds the chains in different modes gives "apart".
+            finds the chains in different modes gives "apart", and "settled" once that is seen to.
         done: The iterations that each chain has made.
         since: The iteration from which draws are kept.
         stride: The iterations from one kept draw to the next.
@@ -68,6 +70,12 @@ class Run:
         """The draws of the free coordinates alone."""
         return self.draws[: len(self.chains[0].free)]
 
+    @property
+    def recent_draws(self) -> np.ndarray:
+        """The latest of those."""
+        iterations = max(RECENT, (self.done - self.since) // 8)
+        return self.free_draws[:, :, -iterations // self.stride :]
+
 
 def start_run(problem: Problem, seed: int) -> Run:
     """Dispersed chains, each with its own random stream."""
@@ -90,18 +98,21 @@ def go_on(problem: Problem, run: Run, count: int, pool: Executor) -> Run:
 def _checked(run: Run) -> Run:
     r_hat, ess = diagnose(run.free_draws)
     short, length = shortfall(r_hat, ess), run.done - run.since
-    if run.done >= LEAST_WARM_UP and len(group_chains(run.free_draws)) > 1:
+    suspect = run.done >= LEAST_WARM_UP and (r_hat > SUSPECT_R_HAT).any()
+    if suspect and len(group_chains(run.recent_draws)) > 1:
         phase = "warm-up" if run.undecided and run.done < PATIENCE else "apart"
         return replace(run, phase=phase, shortfall=math.inf, needed=0)
     if run.phase == "sampling":
         return replace(run, shortfall=short, needed=run.since + int(length * short))
     if run.done >= LEAST_WARM_UP and (r_hat <= WARM_R_HAT).all():
         return replace(run, phase="warm", needed=run.done + int(length * short), undecided=())
-    return run
+    return replace(run, phase="warm-up")
 
 
 def _next_stretch(run: Run) -> Run:
     length = run.done - run.since
+    if run.phase == "settled":
+        length = min(length, RECENT // 2)
     if run.phase == "sampling":
         run = replace(run, check=run.done + length // 8)
     else:
