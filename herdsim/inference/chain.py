@@ -76,7 +76,13 @@ def plan_moves(problem: Problem) -> np.ndarray:
     return np.array([[rates, 0, 3, 5, 0, 0, 0], [rates, 2, 0, solo, alone, herd, swaps]])
 
 
-def advance(problem: Problem, chain: Chain, adaptation: np.ndarray, kept: np.ndarray) -> Chain:
+def advance(
+    problem: Problem,
+    chain: Chain,
+    adaptation: np.ndarray,
+    kept: np.ndarray,
+    plan: np.ndarray | None = None,
+) -> Chain:
     """Make an iteration for each rate of `adaptation`, and keep the draws marked in `kept`."""
     rng = np.random.default_rng(0)
     rng.bit_generator.state = chain.stream
@@ -87,7 +93,7 @@ def advance(problem: Problem, chain: Chain, adaptation: np.ndarray, kept: np.nda
         problem.study,
         problem.covariates,
         problem.coordinates,
-        plan_moves(problem),
+        plan_moves(problem) if plan is None else plan,
         chain.free,
         Paths(chain.first, chain.offsets, chain.times),
         shapes,

@@ -83,14 +83,19 @@ def start_run(problem: Problem, seed: int) -> Run:
     return Run(seed, tuple(map(partial(start_chain, problem), seeds, STRAYS)))
 
 
+def adaptation(iterations: np.ndarray) -> np.ndarray:
+    """How fast the proposals adapt at these iterations of warm-up."""
+    return np.minimum(1, 8 * (iterations + 1) ** -0.6)
+
+
 def go_on(problem: Problem, run: Run, count: int, pool: Executor) -> Run:
     """Make up to `count` more iterations, and the check if one falls due."""
     if run.done == run.check:  # Draws are dropped only now, so a stopped run always has some.
         run = _next_stretch(run)
     iterations = np.arange(run.done, min(run.done + count, run.check))
-    adaptation = np.minimum(1, 8 * (iterations + 1) ** -0.6) * (run.phase == "warm-up")
+    rates = adaptation(iterations) * (run.phase == "warm-up")
     kept = (iterations - run.since) % run.stride == 0
-    step = partial(advance, problem.within(run.cuts), adaptation=adaptation, kept=kept)
+    step = partial(advance, problem.within(run.cuts), adaptation=rates, kept=kept)
     run = replace(run, chains=tuple(pool.map(step, run.chains)), done=run.done + len(iterations))
     return _checked(run) if run.done == run.check else run
 

@@ -1,0 +1,110 @@
+"""Fit real herds, with and without rest and location error, and compare the fits.
+
+Run it as `python -m analysis.field_fits FOLDER [STUDY:MODEL[:SEED]...]`, where FOLDER holds the
+field data (see docs/figures/field-data.md). Each fit is kept under --out, and a later run goes on
+with those that have not converged.
+"""
+
+import argparse
+import json
+import time
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from herdsim.data.options import Selection
+from herdsim.fits.comparison import rank
+from herdsim.fits.folder import load_fit
+from herdsim.workflows.fit import fit_herd
+
+STUDIES = {
+    "reindeer": ("reference/reindeer_tracks.csv", Selection()),
+    "buffalo": (
+        "data/gps/buffalo_kruger_movebank.csv",
+        Selection(animals=["Cilla", "Gabs", "Mvubu"], start="2005-07-28", end="2005-08-13"),
+    ),
+    "newfoundland": (
+        "data/gps/newfoundland_xy.csv",
+        Selection(animals=list("ABCEFGI"), start="2017-01-19", end="2017-01-28"),
+    ),
+    "goats": ("data/gps/goats_tsaobis", Selection(start="07:10", end="08:00", every="30s")),
+    "goats-1hz": ("data/gps/goats_tsaobis", Selection(start="07:30", end="07:32")),
+}
+MODELS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {"rest": False},
+    "error": {"rest": False, "location_error": "estimate"},
+    "rest-error": {"rest": True, "location_error": "estimate"},
+}
+
+
+def run(data: Path, out: Path, job: str, minutes: float, workers: int | None) -> None:
+    """Make or continue one fit, and add the time that its chains took to its record."""
+    study, model, seed = [*job.split(":"), "1"][:3]
+    folder, record = out / f"{study}-{model}-{seed}", out / f"{study}-{model}-{seed}.json"
+    earlier = json.loads(record.read_text()) if record.exists() else {"cpu": 0, "converged": False}
+    if earlier["converged"]:
+        return
+    began = last = time.process_time()
+
+    def note_time(_: Any) -> None:
+        nonlocal last
+        last = time.process_time()
+
+    file, selection = STUDIES[study]
+    found = fit_herd(
+        data / file,
+        selection,
+        **MODELS[model],
+        seed=int(seed),
+        max_minutes=minutes,
+        workers=workers,
+        out=folder,
+        resume=True,
+        progress=note_time,
+    )
+    cpu = earlier["cpu"] + last - began
+    record.write_text(json.dumps({"cpu": cpu, "converged": found.converged}))
+
+
+def show(out: Path, compare: bool) -> None:
+    """Print every fit that the folder holds."""
+    rows, fits = {}, {}
+    for record in sorted(out.glob("*.json")):
+        fit = fits[record.stem] = load_fit(record.with_suffix(""))
+        rows[record.stem] = {
+            "converged": fit.converged,
+            "CPU min": json.loads(record.read_text())["cpu"] / 60,
+            "R-hat": fit.summary["r_hat"].max(),
+            "ESS": fit.summary["ess_bulk"].min(),
+            "independent": fit.strays["mean"].mean(),
+            "resting": None if fit.rest is None else fit.rest["p_rest"].mean(),
+            **fit.summary.set_index("parameter")["q50"],
+        }
+        print(record.stem, *fit.notes, sep="\n  ")
+    print(pd.DataFrame.from_dict(rows, orient="index").round(3).to_string())
+    for study in STUDIES if compare else ():
+        own = {name: fits[key] for name in MODELS if (key := f"{study}-{name}-1") in fits}
+        if len(own) > 1:
+            print(study, rank(own, 1).table.round(1).to_string(index=False), sep="\n")
+
+
+def main() -> None:
+    """Run the jobs, then print the tables."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("jobs", nargs="*", default=map(":".join, product(STUDIES, MODELS)))
+    parser.add_argument("--out", type=Path, default=Path("herdsim-field-fits"))
+    parser.add_argument("--max-minutes", type=float, default=30)
+    parser.add_argument("--workers", type=int)
+    parser.add_argument("--no-compare", action="store_true")
+    options = parser.parse_args()
+    for job in options.jobs:
+        run(options.data, options.out, job, options.max_minutes, options.workers)
+    show(options.out, not options.no_compare)
+
+
+if __name__ == "__main__":
+    main()
