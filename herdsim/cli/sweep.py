@@ -1,5 +1,6 @@
 """`herdsim sweep`."""
 
+import logging
 import signal
 from pathlib import Path
 from typing import Annotated
@@ -78,6 +79,7 @@ def sweep(
     """
     from herdsim.workflows.sweep import sweep as run
 
+    logging.getLogger("distributed.client").disabled = True  # A lost scheduler gets one message.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # As a batch system stops a job
     try:
         with progress_bar("Sweeping") as progress:
