@@ -147,28 +147,28 @@ def test_ctrl_c_a_kill_and_a_full_disk_lose_nothing(collars, fitted, tmp_path, n
     out = tmp_path / "fit"
     words = ["fit", str(collars), *QUICK, "--out", str(out), "--resume"]
 
-    def interrupt(sent, after):
-        command = [sys.executable, "-m", "herdsim", *words]
-        with subprocess.Popen(
-            command,
-            stderr=subprocess.PIPE,
-            text=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        ) as child:
-            while child.poll() is None and not (out / after).exists():
+    checkpoint = out / "checkpoint.npz"
+    saving_often = (
+        "import signal, herdsim.cli, herdsim.inference.driver as driver; driver._SAVE = 0;"
+        "signal.signal(signal.SIGINT, signal.default_int_handler); herdsim.cli.main()"
+    )
+
+    def interrupt(sent, when):
+        command = [sys.executable, "-c", saving_often, *words]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child:
+            while child.poll() is None and not (checkpoint.exists() and when(checkpoint.stat())):
                 time.sleep(0.002)
             child.send_signal(sent)
             return child.communicate()[1], child.returncode
 
     def assert_unfinished():
-        assert [path.name for path in out.glob("[!.]*")] == ["checkpoint.npz"]
+        assert list(out.glob("[!.]*")) == [checkpoint]
         with pytest.raises(InputError, match="unfinished"):
             herdsim.load_fit(out)
 
-    assert interrupt(signal.SIGKILL, "checkpoint.npz")[1] == -signal.SIGKILL
+    # By this size it holds draws.
+    assert interrupt(signal.SIGKILL, lambda file: file.st_size > 20_000)[1] == -signal.SIGKILL
     assert_unfinished()
-    killed = tmp_path / "killed.npz"
-    shutil.copy(out / "checkpoint.npz", killed)
 
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (12_000, limits[1]))  # Too little for a checkpoint
@@ -179,6 +179,11 @@ def test_ctrl_c_a_kill_and_a_full_disk_lose_nothing(collars, fitted, tmp_path, n
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert_unfinished()
 
+    saved = checkpoint.stat().st_mtime_ns
+    message, status = interrupt(signal.SIGINT, lambda file: file.st_mtime_ns != saved)
+    assert status == 130 and "--resume" in message and "Traceback" not in message
+    assert_unfinished()
+
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -187,12 +192,6 @@ def test_ctrl_c_a_kill_and_a_full_disk_lose_nothing(collars, fitted, tmp_path, n
         run(*words)
     assert_unfinished()
 
-    (out / "checkpoint.npz").unlink()
-    message, status = interrupt(signal.SIGINT, "checkpoint.npz")
-    assert status == 130 and "--resume" in message and "Traceback" not in message
-    assert_unfinished()
-
-    killed.replace(out / "checkpoint.npz")
     run(*words)
     assert contents(out) == contents(fitted[0])
 
