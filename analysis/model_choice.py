@@ -29,24 +29,25 @@ KINDS: dict[str, tuple[dict[str, Any], Model]] = {
 }
 
 
-def study(kind: str, number: int, max_minutes: float) -> dict[str, Any]:
+def study(kind: str, number: int, options: argparse.Namespace) -> dict[str, Any]:
     """Simulate one herd, fit it and compare the fits."""
     began, seed = time.process_time(), 1000 * list(KINDS).index(kind) + number
+    max_minutes = options.max_minutes
     tracks = read_tracks(simulate_herd(seed=seed, duration=200, **KINDS[kind][0]).tracks)
-    default = fit(tracks, Model(), seed=seed, max_minutes=max_minutes)
+    default = fit(tracks, Model(), seed=seed, max_minutes=max_minutes + options.pilot_minutes)
     chosen = "rest" if default.model.rest else "switching"
     fits = {
         name: default if name == chosen else fit(tracks, model, seed=seed, max_minutes=max_minutes)
         for name, (_, model) in KINDS.items()
     }
-    ranking = rank(fits, seed)
+    ranking = rank(fits, seed, options.effort)
     truth = ranking.scores[kind]
     summary = fits["rest"].summary.set_index("parameter")
     return {
         "kind": kind,
         "seed": seed,
         "first": next(iter(ranking.scores)),
-        "default_rests": default.model.rest,
+        "default_rests": None if default.notes[0].startswith("Time ran") else default.model.rest,
         "over_truth": {
             name: difference(own, truth)._asdict()
             for name, own in ranking.scores.items()
@@ -108,6 +109,8 @@ def main() -> None:
     parser.add_argument("studies", type=int, nargs="?", default=20, help="of each kind")
     parser.add_argument("--out", type=Path, default=Path("herdsim-model-choice"))
     parser.add_argument("--max-minutes", type=float, default=30, help="for each fit")
+    parser.add_argument("--pilot-minutes", type=float, default=0, help="more, for the default fit")
+    parser.add_argument("--effort", type=float, default=1, help="of the comparison")
     options = parser.parse_args()
     if not 1 <= options.studies <= 1000:
         parser.error("Give from 1 to 1,000 studies.")
@@ -118,7 +121,7 @@ def main() -> None:
             path = options.out / f"{kind}-{number}.json"
             if not path.exists():
                 partial = path.with_suffix(".partial")
-                partial.write_text(json.dumps(study(kind, number, options.max_minutes)))
+                partial.write_text(json.dumps(study(kind, number, options)))
                 partial.replace(path)
             found = json.loads(path.read_text())
             results.append(found)

@@ -104,7 +104,7 @@ def score(
     rounds = np.array([run(point, particles) for point in points])
     weights = rounds.sum(axis=1) + _log_prior(problem, points) - log_proposal
     rounds = rounds[np.isfinite(weights)]
-    if len(rounds) < 2:
+    if not len(rounds):
         raise InputError("The fixes are impossible under the fitted parameters.")
     again = logsumexp(rng.choice(weights, (1000, runs)), axis=1)
     ends = fixes["time"][np.append(starts[1:], len(fixes)) - 1]
