@@ -5,7 +5,6 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
@@ -14,7 +13,18 @@ from herdsim.data.tracks import Tracks
 from herdsim.grouping import links
 from herdsim.grouping.links import Parties, runs, usual_interval
 from herdsim.grouping.proposals import Proposal
-from herdsim.report.page import BLUE, GREY, PALETTE, VERMILION, figure_style, number, render
+from herdsim.report.page import (
+    BLUE,
+    GREY,
+    PALETTE,
+    VERMILION,
+    figure_style,
+    on_axis,
+    render,
+    short,
+    span,
+    time_axis,
+)
 
 MAX_SHOWN = 60
 _POINTS = 3000  # Of each track on the map.
@@ -57,13 +67,6 @@ def inspection_report(
     )
 
 
-def span(hours: float) -> str:
-    """A duration in the unit that suits it."""
-    units = [(48, 24, "days"), (1, 1, "h"), (1 / 60, 1 / 60, "min"), (0, 1 / 3600, "s")]
-    size, name = next((size, name) for least, size, name in units if hours >= least * 0.999)
-    return f"{number(hours / size)} {name}"
-
-
 def _animal_table(animals: pd.DataFrame, unit: str) -> pd.DataFrame:
     table = animals.map(
         lambda cell: f"{cell:%Y-%m-%d %H:%M}" if isinstance(cell, datetime) else cell
@@ -76,10 +79,6 @@ def _animal_table(animals: pd.DataFrame, unit: str) -> pd.DataFrame:
     return table.rename(columns=lambda name: name.replace("_", " "))
 
 
-def _short(name: str) -> str:
-    return name if len(name) <= 24 else name[:23] + "…"
-
-
 def _map(tracks: Tracks, each: dict[str, Path]) -> Figure:
     figure = Figure(figsize=(9, 6))
     axes = figure.subplots()
@@ -90,7 +89,7 @@ def _map(tracks: Tracks, each: dict[str, Path]) -> Figure:
         lines += axes.plot(sample.real, sample.imag, dash, color=colour, lw=0.7, alpha=0.8)
         axes.plot(sample[0].real, sample[0].imag, "o", color=colour, mec="white", zorder=3)
     if len(each) <= 21:
-        legend = figure.legend(lines, map(_short, each), loc="outside right upper")
+        legend = figure.legend(lines, map(short, each), loc="outside right upper")
         for line in legend.get_lines():
             line.set_linewidth(2)
     axes.set_aspect("equal", adjustable="datalim")
@@ -102,7 +101,7 @@ def _map(tracks: Tracks, each: dict[str, Path]) -> Figure:
 def _rows(names: list[str]) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(9, 1.1 + 0.22 * len(names)))
     axes = figure.subplots()
-    axes.set_yticks(range(len(names)), [_short(name) for name in names])
+    axes.set_yticks(range(len(names)), [short(name) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     return figure, axes
 
@@ -111,19 +110,8 @@ def _bars(
     axes: Axes, tracks: Tracks, row: int, edges: np.ndarray, colour: str, size: float
 ) -> None:
     """Draw periods, given as pairs of hours."""
-    origin = tracks.clock.origin
-    ends = edges if origin is None else date2num(origin) + edges / 24
-    bars = [(start, end - start) for start, end in ends]
+    bars = [(start, end - start) for start, end in on_axis(tracks.clock, edges)]
     axes.broken_barh(bars, (row - size / 2, size), color=colour, linewidth=0.4)
-
-
-def _time_axis(axes: Axes, tracks: Tracks) -> None:
-    if tracks.clock.origin is None:
-        axes.set_xlabel("time (h)")
-        return
-    locator = AutoDateLocator()
-    axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
-    axes.set_xlabel("time (UTC)" if tracks.clock.zoned else "time")
 
 
 def _timeline(tracks: Tracks, each: dict[str, Path]) -> Figure:
@@ -134,7 +122,7 @@ def _timeline(tracks: Tracks, each: dict[str, Path]) -> Figure:
         (gaps,) = np.nonzero(np.diff(hours) > max(_GAP * usual_interval(path), visible))
         edges = np.column_stack([hours[np.r_[0, gaps + 1]], hours[np.r_[gaps, -1]]])
         _bars(axes, tracks, row, edges, BLUE, 0.6)
-    _time_axis(axes, tracks)
+    time_axis(axes, tracks.clock)
     return figure
 
 
@@ -172,5 +160,5 @@ def _together(tracks: Tracks, parties: Parties, proposals: list[Proposal]) -> Fi
         _bars(axes, tracks, row, edges[runs(parties.lockstep[row])], VERMILION, 0.3)
     for row, proposal in enumerate(proposals, len(names)):
         _bars(axes, tracks, row, np.array([[proposal.start, proposal.end]]), GREY, 0.3)
-    _time_axis(axes, tracks)
+    time_axis(axes, tracks.clock)
     return figure
