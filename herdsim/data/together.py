@@ -6,14 +6,14 @@ from herdsim.data.header import listing
 from herdsim.data.tracks import Tracks
 from herdsim.errors import InputError
 
-Path = tuple[np.ndarray, np.ndarray]  # An animal's hours, and its positions as complex numbers.
+AnimalPath = tuple[np.ndarray, np.ndarray]  # Hours, and positions as complex numbers
 _ADVICE = (
     "Run `herdsim inspect` on the same files to see who travelled together and when, or give "
     "--allow-apart to fit them all the same."
 )
 
 
-def paths(tracks: Tracks) -> list[Path]:
+def paths(tracks: Tracks) -> list[AnimalPath]:
     """Each animal's path, in the order of the ids."""
     table = tracks.table
     hours, places = table["hours"].to_numpy(), (table["x"] + 1j * table["y"]).to_numpy()
@@ -55,7 +55,7 @@ def require_herd(tracks: Tracks, allow_apart: bool = False) -> None:
     _refuse_sets(tracks, labels, "never come within a day's travel of each other")
 
 
-def _reach(path: Path) -> float:
+def _reach(path: AnimalPath) -> float:
     hours, places = path
     if len(hours) < 2:
         return 0.0
@@ -64,7 +64,7 @@ def _reach(path: Path) -> float:
     return float(far * max(1, np.sqrt(24 / (hours[-1] - hours[0]))))
 
 
-def _closest(one: Path, other: Path) -> float:
+def _closest(one: AnimalPath, other: AnimalPath) -> float:
     hours = np.concatenate([one[0], other[0]])
     hours = hours[(hours >= max(one[0][0], other[0][0])) & (hours <= min(one[0][-1], other[0][-1]))]
     return float(abs(np.interp(hours, *one) - np.interp(hours, *other)).min())

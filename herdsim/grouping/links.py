@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from herdsim.data.together import Path, paths
+from herdsim.data.together import AnimalPath, paths
 from herdsim.data.tracks import Tracks
 
 MAX_ANIMALS = 500
@@ -90,12 +90,12 @@ def steady(flags: np.ndarray, window: int) -> np.ndarray:
     return bridged(kept, window)
 
 
-def usual_interval(path: Path) -> float:
+def usual_interval(path: AnimalPath) -> float:
     """The median time between an animal's fixes, or NaN if it has only one."""
     return float(np.median(np.diff(path[0]))) if len(path[0]) > 1 else np.nan
 
 
-def _step(each: list[Path], span: float) -> float:
+def _step(each: list[AnimalPath], span: float) -> float:
     """The fix interval. Frequent fixes show mostly noise, so those are taken further apart."""
     intervals = [usual_interval(path) for path in each if len(path[0]) > 1]
     interval = float(np.median(intervals)) if intervals else 1.0
@@ -103,7 +103,7 @@ def _step(each: list[Path], span: float) -> float:
     return max(interval, min(1.0, span / 60), span / most)
 
 
-def _resampled(path: Path, hours: np.ndarray, step: float) -> np.ndarray:
+def _resampled(path: AnimalPath, hours: np.ndarray, step: float) -> np.ndarray:
     """Positions at these hours, and NaN outside the track and in its gaps."""
     known, places = path
     after = np.searchsorted(known, hours).clip(0, len(known) - 1)

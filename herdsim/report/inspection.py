@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from herdsim.data.together import Path, paths
+from herdsim.data.together import AnimalPath, paths
 from herdsim.data.tracks import Tracks
 from herdsim.grouping import links
 from herdsim.grouping.links import Parties, runs, usual_interval
@@ -79,7 +79,7 @@ def _animal_table(animals: pd.DataFrame, unit: str) -> pd.DataFrame:
     return table.rename(columns=lambda name: name.replace("_", " "))
 
 
-def _map(tracks: Tracks, each: dict[str, Path]) -> Figure:
+def _map(tracks: Tracks, each: dict[str, AnimalPath]) -> Figure:
     figure = Figure(figsize=(9, 6))
     axes = figure.subplots()
     lines = []
@@ -114,7 +114,7 @@ def _bars(
     axes.broken_barh(bars, (row - size / 2, size), color=colour, linewidth=0.4)
 
 
-def _timeline(tracks: Tracks, each: dict[str, Path]) -> Figure:
+def _timeline(tracks: Tracks, each: dict[str, AnimalPath]) -> Figure:
     figure, axes = _rows(list(each))
     visible = np.ptp(tracks.table["hours"].to_numpy()) / 2000
     for row, path in enumerate(each.values()):
@@ -126,7 +126,7 @@ def _timeline(tracks: Tracks, each: dict[str, Path]) -> Figure:
     return figure
 
 
-def _intervals(each: dict[str, Path]) -> Figure | None:
+def _intervals(each: dict[str, AnimalPath]) -> Figure | None:
     gaps = np.concatenate([np.diff(hours) for hours, _ in each.values()])
     if not len(gaps):
         return None
