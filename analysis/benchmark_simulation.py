@@ -40,7 +40,7 @@ CASES: dict[str, Callable[[int], int]] = {
     "10,000 followers": partial(in_memory, LARGE),
     "5, home range and rest": partial(in_memory, SHORTER.replace(beta=0.1, rest_start=0.2)),
     "5, unsynchronised collars": partial(in_memory, SHORTER.replace(synchronised=False)),
-    "5, two alphas": partial(in_memory, SHORTER.with_values({"animals.1.alpha": 2})),
+    "5, two alphas": partial(in_memory, SHORTER.replace(**{"animals.1.alpha": 2})),
     "5, written as CSV": partial(to_disk, SMALL),
 }
 

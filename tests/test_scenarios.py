@@ -47,7 +47,7 @@ def test_the_model_is_named_in_any_letter_case(tmp_path):
 
 
 def test_a_dotted_key_keeps_the_rest_of_its_table():
-    herd = load_scenario("varying-rates").with_values({"animals.M3.alpha": 2})
+    herd = load_scenario("varying-rates").replace(**{"animals.M3.alpha": 2})
     assert (herd.animals["M3"].alpha, herd.animals["M3"].sigma) == (2, 1.4)
 
 

@@ -203,11 +203,14 @@ def _draw_trait(cv: float, count: int, rng: np.random.Generator) -> list[float]:
     return [1.0] * count if cv < 1e-6 else (count * own.dirichlet(np.full(count, cv**-2))).tolist()
 
 
-def simulate_colony(scenario: ColonyScenario | None = None, *, seed: int) -> ColonyRun:
+def simulate_colony(
+    scenario: ColonyScenario | None = None, *, seed: int | None = None, **changes: Any
+) -> ColonyRun:
     """Run one season, from noon on the first day to noon after the last night.
 
     Args:
         scenario: The settings. By default, the built-in scenario `colony`.
         seed: The same seed gives the same tables.
+        **changes: Scenario keys to override, such as `bats=40`.
     """
-    return ColonyModel(scenario, rng=seed).run()
+    return ColonyModel(scenario, rng=seed, **changes).run()

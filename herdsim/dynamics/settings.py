@@ -65,15 +65,11 @@ class Settings(BaseModel):
             raise ValueError("true or false makes no sense here.")
         return value
 
-    def with_values(self, changes: Mapping[str, Any]) -> Self:
+    def replace(self, /, **changes: Any) -> Self:
         """A validated copy with some keys changed. Dotted keys reach into tables."""
         if not changes:
             return self
         return type(self)(**with_changes(self.model_dump(exclude_unset=True), changes))
-
-    def replace(self, **changes: Any) -> Self:
-        """`with_values`, with keywords."""
-        return self.with_values(changes)
 
 
 def _describe(problem: Mapping[str, Any]) -> str:

@@ -94,7 +94,7 @@ class LiveColony:
 
     def change(self, key: str, value: Any) -> None:
         """Change a key from this instant on."""
-        _check_pace(self.settings.with_values({key: value}))
+        _check_pace(self.settings.replace(**{key: value}))
         self.model.set_parameters(**{key: value})
         if key == "rule":
             self.steady_since = self.model.clock

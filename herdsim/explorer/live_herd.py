@@ -108,7 +108,7 @@ class LiveHerd:
 
     def change(self, key: str, value: Any) -> None:
         """Change a key from this instant on."""
-        settings = self.settings.with_values({key: value})
+        settings = self.settings.replace(**{key: value})
         self._check_pace(settings)
         self.model.set_parameters(**{key: value})
         self.settings = settings

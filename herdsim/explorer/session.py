@@ -220,4 +220,4 @@ def _resized(settings: Scenario, key: str, value: Any) -> Scenario:
         }
     elif key == "boxes" and settings.readers != "all":
         changes["readers"] = min(settings.readers, value)
-    return settings.with_values(changes)
+    return settings.replace(**changes)

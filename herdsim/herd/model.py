@@ -61,7 +61,7 @@ class HerdModel(Model):
         **changes: Any,
     ) -> None:
         super().__init__(rng=None if rng is None else int(rng))
-        self.settings = settings = (settings or HerdScenario()).with_values(changes)
+        self.settings = settings = (settings or HerdScenario()).replace(**changes)
         self.raster = settings.checked_raster(raster)
         self.switching_rng, motion_rng, collar_rng = self.rng.spawn(3)
         self.noise = planar_noise(motion_rng)
@@ -155,7 +155,7 @@ class HerdModel(Model):
         Raises:
             InputError: If a value is bad, or a key only describes the start. Nothing changes then.
         """
-        old, new = self.settings, self.settings.with_values(changes)
+        old, new = self.settings, self.settings.replace(**changes)
         fixed = [key for key in _FIXED_AT_START if getattr(old, key) != getattr(new, key)]
         if _starts_and_timetables(old) != _starts_and_timetables(new):
             fixed.append("an animal's x, y or fix_times")

@@ -71,7 +71,7 @@ def fit_settings(scenario: HerdScenario, changes: Mapping[str, Any]) -> tuple[Mo
         leader_id=LEADER_ID if scenario.leader_collared or scenario.leader_fix_times else None,
         location_error=scenario.location_error,
         rest=scenario.rest_start > 0,
-    ).with_values({key: changes[key] for key in changes.keys() & {"switching"}})
+    ).replace(**{key: changes[key] for key in changes.keys() & {"switching"}})
     covariates = {
         "time_of_day": any(key.endswith(("day_cos", "day_sin")) for key in scenario.effects),
         "animal_covariates": {
@@ -83,7 +83,7 @@ def fit_settings(scenario: HerdScenario, changes: Mapping[str, Any]) -> tuple[Mo
             for name, step in scenario.time_covariates.items()
         },
     }
-    return model.with_values((covariates if model.switching else {}) | changes), minutes
+    return model.replace(**(covariates if model.switching else {}) | changes), minutes
 
 
 def analyse_herd(
