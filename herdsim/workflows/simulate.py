@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import pandas as pd
 
-from herdsim.colony import ColonyRun, simulate_colony
+from herdsim.colony import ColonyRun, ColonyScenario, simulate_colony
 from herdsim.data.movebank import ONLY_HERDS, MovebankRows, Place
 from herdsim.data.output import OutputFolder
 from herdsim.data.spreadsheet import append_csv
@@ -18,7 +18,8 @@ from herdsim.herd import HerdModel, HerdRun, HerdScenario, simulate_herd
 from herdsim.herd.recorder import covariate_tables
 from herdsim.lessons import lessons
 from herdsim.scenarios import Overrides, Scenario, built_in_scenarios, load_scenario, open_template
-from herdsim.workflows.colony import write_colony
+
+_DATES = {"date", "installed", "first_occupied"}  # A colony's columns that hold no time of day
 
 
 class Written(NamedTuple):
@@ -85,7 +86,7 @@ def write_simulation(
     elif movebank:
         raise InputError(ONLY_HERDS)
     else:
-        rows = write_colony(settings, folder, seed=seed)
+        rows = _write_colony(settings, folder, seed)
     folder.write_run("simulate", seed=seed, settings=settings, rows=rows, **record)
     return Written(seed, rows, template.notes)
 
@@ -129,6 +130,20 @@ def _write(tables: Mapping[str, pd.DataFrame], folder: OutputFolder) -> dict[str
     for stem, table in tables.items():
         folder.write_csv(f"{stem}.csv", table)
     return {f"{stem}.csv": len(table) for stem, table in tables.items()}
+
+
+def _write_colony(scenario: ColonyScenario, folder: OutputFolder, seed: int) -> dict[str, int]:
+    from herdsim.report.colony import colony_report  # Runs that draw nothing skip matplotlib.
+
+    run = simulate_colony(scenario, seed=seed)
+    page = colony_report(run, simulate_colony(scenario, seed=seed, lead_rate=0))
+    rows = _write({stem: _with_dates(table) for stem, table in run.tables().items()}, folder)
+    folder.write_text("report.html", page)
+    return rows
+
+
+def _with_dates(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(**{name: table[name].dt.strftime("%Y-%m-%d") for name in _DATES & {*table}})
 
 
 def _write_herd(
