@@ -1,7 +1,6 @@
 """From a file of events to the comparison of null models and its report."""
 
 import re
-import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +19,7 @@ from herdsim.nullmodels.choices import PLACE_AND_TIMES
 from herdsim.nullmodels.comparison import DRAWS, Comparison, compare_models
 from herdsim.nullmodels.models import PAPER_MODELS, NullModel
 from herdsim.report.nulls import nulls_report
+from herdsim.seeds import chosen_seed
 
 MAX_GROUPS = 100
 
@@ -116,7 +116,7 @@ def compare_nulls(
         draws: Rewired networks for each model's density score and bands.
         seed: By default a fresh one.
     """
-    seed = secrets.randbits(32) if seed is None else seed
+    seed = chosen_seed(seed)
     read = read_events(events, selection, options, by)
     notes = list(read.notes)
     if arrivals is None and not as_list and set(PLACE_AND_TIMES) <= set(read.table):

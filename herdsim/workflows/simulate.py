@@ -1,6 +1,5 @@
 """Run a scenario of either species, into tables or into a folder."""
 
-import secrets
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -18,6 +17,7 @@ from herdsim.herd import HerdModel, HerdRun, HerdScenario, simulate_herd
 from herdsim.herd.recorder import covariate_tables
 from herdsim.lessons import lessons
 from herdsim.scenarios import Overrides, Scenario, built_in_scenarios, load_scenario, open_template
+from herdsim.seeds import chosen_seed
 
 _DATES = {"date", "installed", "first_occupied"}  # A colony's columns that hold no time of day
 
@@ -119,11 +119,6 @@ def write_examples(folder: str | Path, *, force: bool = False) -> dict[Path, str
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
     return {path: title for path, (title, _) in files.items()}
-
-
-def chosen_seed(seed: int | None) -> int:
-    """The user's seed, or else a fresh one."""
-    return secrets.randbits(32) if seed is None else int(seed)
 
 
 def _write(tables: Mapping[str, pd.DataFrame], folder: OutputFolder) -> dict[str, int]:

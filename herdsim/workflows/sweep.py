@@ -17,6 +17,7 @@ from herdsim.errors import InputError
 from herdsim.herd import HerdScenario
 from herdsim.herd.model import MAX_ROWS_IN_MEMORY
 from herdsim.scenarios import Overrides, Scenario, Template, open_template, parse_setting
+from herdsim.seeds import chosen_seed
 from herdsim.sweeps.cluster import run_on_cluster
 from herdsim.sweeps.dataset import describe_dataset
 from herdsim.sweeps.job import Job, pack_rules
@@ -25,7 +26,6 @@ from herdsim.sweeps.local import run_locally
 from herdsim.sweeps.plan import Plan, Run
 from herdsim.sweeps.results import SweepResults, tabulate
 from herdsim.sweeps.settings import SweepSettings, parse_vary
-from herdsim.workflows.simulate import chosen_seed
 
 MAX_WORKERS = 1024
 _BYTES_A_POSITION = 16  # x and y alone, which do not compress
