@@ -4,23 +4,14 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-import jinja2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from herdsim.report.page import number
+from herdsim.report.page import templates
 
 SIZE = 1000  # The side of every picture, in its own coordinates.
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("herdsim.explorer"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_TEMPLATES.filters["number"] = number
+_TEMPLATES = templates("herdsim.explorer")
 
 
 def draw(template: str, macro: str, /, **values: Any) -> str:
@@ -56,10 +47,3 @@ def round_up(value: float) -> float:
         return 1.0
     power = 10.0 ** math.floor(math.log10(value))
     return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= value * (1 - 1e-12))
-
-
-def span_text(hours: float) -> str:
-    """A span of time in the unit that suits it."""
-    if hours >= 1:
-        return f"{number(hours)} h"
-    return f"{number(60 * hours)} min" if hours >= 1 / 60 else f"{number(3600 * hours)} s"

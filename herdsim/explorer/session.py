@@ -10,12 +10,12 @@ from herdsim.explorer.analysis import usable_part
 from herdsim.explorer.background import Analysis
 from herdsim.explorer.colony_view import ColonyView
 from herdsim.explorer.downloads import run_zip, scenario_toml
-from herdsim.explorer.drawing import span_text
 from herdsim.explorer.herd_view import HerdView
 from herdsim.explorer.live_colony import LiveColony
 from herdsim.explorer.live_herd import LiveHerd
 from herdsim.explorer.presets import Preset
 from herdsim.herd import HerdScenario
+from herdsim.report.page import span
 from herdsim.scenarios import Scenario
 
 MAX_SEED = 2**32 - 1
@@ -191,7 +191,7 @@ class Session:
             "sliders": sliders,
             "rules": {name: (rule.__doc__ or "").split("\n")[0] for name, rule in RULES.items()},
             "rule": getattr(settings, "rule", None),
-            "speeds": [span_text(hours) for hours in live.speeds],
+            "speeds": [span(hours) for hours in live.speeds],
             "speed": self._speed,
             "seed": self.seed,
             "view": self._shown,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from herdsim.data.header import listing
 from herdsim.errors import InputError
 
 MAX_BATS = 1_000
@@ -94,5 +95,4 @@ def _shares(activity: pd.DataFrame, ids: pd.Index, leaders: set, followers: set)
 
 
 def _some(ids: Iterable[str]) -> str:
-    names = sorted(set(ids))
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+    return listing(sorted(set(ids)), 5)

@@ -33,13 +33,6 @@ _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "legend.frameon": False,
 }
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("herdsim.report"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 
 
 @contextmanager
@@ -90,7 +83,21 @@ def time_axis(axes: Axes, clock: Clock) -> None:
     axes.set_xlabel("time (UTC)" if clock.zoned else "time")
 
 
-_TEMPLATES.filters.update(embed=embed, number=number, span=span)
+def templates(package: str) -> jinja2.Environment:
+    """The templates in a package's folder of that name. They escape all values."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(package),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(embed=embed, number=number, span=span)
+    return environment
+
+
+_TEMPLATES = templates("herdsim.report")
 
 
 def render(template: str, /, **values: Any) -> str:
