@@ -15,6 +15,7 @@ from herdsim.errors import InputError
 from herdsim.herd import HerdScenario
 from herdsim.scenarios import MODELS, Scenario, Template, habitat_file
 from herdsim.sweeps.settings import MAX_POINTS, MAX_RUNS, Range, SweepSettings, spelling
+from herdsim.sweeps.tables import RUN
 
 Point = dict[str, Any]
 
@@ -139,6 +140,8 @@ class Plan:
     def _survey(self, index: int, point: Point) -> Scenario:
         scenario = self.template.make(point)
         if isinstance(scenario, HerdScenario):
+            if RUN.name in scenario.animal_covariates | scenario.time_covariates:
+                raise InputError(f"In a sweep, the covariate name {RUN.name!r} is taken.")
             file = habitat_file(scenario)
             if file and scenario.habitat and file not in self.rasters:
                 self.rasters[file] = scenario.habitat.load()

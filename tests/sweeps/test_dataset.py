@@ -156,3 +156,9 @@ def test_bad_places_are_refused(tmp_path):
     with pytest.raises(InputError, match="year 9999"):
         keys = {"duration": 1e8, "fix_interval": 1e7, "lambda21": 0.1}
         sweep("herd", overrides=keys, out=tmp_path, movebank=ARCTIC)
+
+
+def test_a_covariate_cannot_replace_the_number_of_the_run(tmp_path, in_process):
+    herd = {"followers": 2, "animal_covariates.run": [7, 8]}
+    with pytest.raises(InputError, match="'run' is taken"):
+        sweep("herd", overrides=herd, out=tmp_path)
