@@ -21,11 +21,11 @@ def read_arrivals(
         hours = {role: header.named(role) for role in ("arrived", "closed")}
         return Layout(places | hours | group_column(header, by))
 
-    options = options or ReadOptions()
-    cells = read_list(source, "arrivals", layout, options)
+    cells = read_list(source, "arrivals", layout, options or ReadOptions())
     names = [name for name in ("id", "box", "group") if name in cells.text]
     table = cells.text[names].copy()
     for role, blanks in ("arrived", []), ("closed", MISSING):
-        table[role] = parse_numbers(cells.text[role], options.decimal, cells.semicolons)
+        # herdsim wrote this file, so a decimal mark that the user gave is that of another.
+        table[role] = parse_numbers(cells.text[role], None, cells.semicolons)
         refuse(cells, np.isnan(table[role]) & ~cells.text[role].isin(blanks), role, "is not hours")
     return one_each(cells, table, names)

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from herdsim.data.arrivals import read_arrivals
 from herdsim.data.covariates import read_animal_covariates, read_time_covariates
 from herdsim.data.events import read_events
 from herdsim.data.lists import read_activity, read_boxes, read_roster
@@ -104,3 +105,9 @@ def test_covariates(file):
     assert snow.to_numpy().tolist() == [[-2, 1], [22, 3]]
     with pytest.raises(InputError, match="both have dates"):
         read_time_covariates(file("time,snow|0,1"), clock)
+
+
+def test_arrivals_keep_their_points_when_another_file_has_decimal_commas(file):
+    arrivals = file("id,box,arrived,closed|a,1,27.275,|b,1,27.2752,")
+    found = read_arrivals(arrivals, ReadOptions(decimal="comma"))
+    assert found["arrived"].tolist() == [27.275, 27.2752]
