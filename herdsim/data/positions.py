@@ -107,14 +107,20 @@ def drop_duplicates(rows: Rows, every: Fixes) -> np.ndarray:
 
 def length_unit(rows: Rows, degrees: bool) -> tuple[str, float | None]:
     """The name of the plane's unit, and the metres in it if that is known."""
+    stated = rows.cells.units.get("x") if rows.cells.units.get("x") in METRES_IN else None
+    given = None if degrees else rows.options.length_unit or stated
     if rows.options.crs:
         plane = Plane(rows.options.crs)
+        if given in METRES_IN and not np.isclose(METRES_IN[given], plane.metres, rtol=1e-4):
+            raise InputError(
+                f"x and y are in {given}, but {plane.crs} counts in {plane.unit}. Convert them, "
+                "or leave out --crs."
+            )
         return plane.unit, plane.metres
     if degrees:
         return "m", 1.0
-    stated = rows.cells.units.get("x") if rows.cells.units.get("x") in METRES_IN else None
     grid = "m" if "utm" in rows.cells.names.get("x", "").lower() else None
-    unit = rows.options.length_unit or stated or grid or "units"
+    unit = given or grid or "units"
     return unit, METRES_IN.get(unit)
 
 

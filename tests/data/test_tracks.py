@@ -287,3 +287,11 @@ def test_doubtful_ids_are_kept_and_mentioned(ids, note):
     tracks = read_tracks(pd.DataFrame({"id": ids}).assign(time=0, x=0, y=0))
     assert tracks.ids == ids
     assert note in tracks.notes[0]
+
+
+@pytest.mark.parametrize(("header", "unit"), [("x (km),y (km)", None), ("x,y", "km")])
+def test_kilometres_are_not_taken_for_the_metres_of_a_crs(file, header, unit):
+    source = file(f"id,t,{header}|a,0,500.1,7500.2|a,1,500.9,7501.1")
+    with pytest.raises(InputError, match="in km, but EPSG:32736 counts in m"):
+        read_tracks(source, options=ReadOptions(crs="EPSG:32736", length_unit=unit))
+    assert read_tracks(source, options=ReadOptions(length_unit=unit)).unit == "km"
