@@ -19,7 +19,6 @@ from herdsim.inference.scoring.evidence import Score, difference, score
 ROUGH = 1.0  # With a larger Monte Carlo error, a score is also noticeably too low.
 FEW_ROUNDS = 15
 MAX_EFFORT = 1000
-_SHORTFALL = 3  # About how many Monte Carlo errors a very rough score is too low
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +46,15 @@ class Ranking:
         best, rows = next(iter(self.scores.values())), []
         for name, own in self.scores.items():
             gap = difference(own, best)
-            too_low = min(own.mc_error, _SHORTFALL) * own.mc_error
+            error = math.hypot(gap.se, gap.mc_error)
             rows.append(
                 {
                     "fit": name,
                     "score": own.total,
                     "se": 0.0 if own is best else gap.se,
                     "difference": gap.value,
-                    "mc_error": own.mc_error,
-                    "clearly_worse": -gap.value - too_low > 2 * math.hypot(gap.se, gap.mc_error),
+                    "mc_error": own.doubt,
+                    "clearly_worse": -gap.value - own.too_low > 2 * error,
                     "converged": self.fits[name].converged,
                     "model": in_words(self.fits[name].model),
                 }

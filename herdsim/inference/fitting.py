@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from herdsim.inference.mixture import Mixture, reweigh
 from herdsim.inference.model import Model
 from herdsim.inference.modes import settle, weigh_modes
 from herdsim.inference.problem import Problem, prepare
-from herdsim.inference.rest_choice import choose_rest, pilot, with_rest
+from herdsim.inference.rest_choice import choose_rest, pilot, too_rough, with_rest
 from herdsim.inference.result import Fit, describe
 from herdsim.inference.run import CHAINS, LEAST_WARM_UP, start_run
 
@@ -92,10 +93,14 @@ def _decide_rest(driver: Driver, problems: dict[bool, Problem]) -> None:
             if driver.late:
                 return
     driver.tell(Progress("deciding whether the herd rests"))
-    modes = [weigh_modes(*each, driver.pool) for each in zip(pilots, saved.runs, strict=True)]
+    for effort in (0.1, 0.4, 1.6):
+        tried = [replace(run, effort=effort) for run in saved.runs]
+        modes = [weigh_modes(*each, driver.pool) for each in zip(pilots, tried, strict=True)]
+        if not too_rough(modes[0][0].score, modes[1][0].score):
+            break
     fixes = len(problems[True].tracks.table)
     rest, note = choose_rest(modes[0][0].score, modes[1][0].score, pilots[0].tracks, fixes)
-    runs, notes = [saved.runs[rest]], list[str]()
+    runs, notes = [tried[rest]], list[str]()
     if pilots[rest] is not problems[rest]:
         runs = []
     elif runs[0].phase == "apart":  # A pilot of all the fixes is the start that the fit would make.

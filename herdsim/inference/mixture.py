@@ -107,8 +107,8 @@ def reweigh(problem: Problem, runs: list[Run], pool: Executor) -> list[Run]:
 
     def again(run: Run) -> Run:
         seed = [run.seed, len(run.evidence)]
-        found = weigh(problem.within(run.cuts), run.free_draws, seed, _EFFORT)
-        return replace(run, evidence=[*run.evidence, found[:2]])
+        found = weigh(problem.within(run.cuts), run.free_draws, seed, max(run.effort, _EFFORT))
+        return replace(run, evidence=[*run.evidence, (found.total, found.doubt)])
 
     return list(pool.map(again, runs))
 

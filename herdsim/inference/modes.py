@@ -21,7 +21,8 @@ from herdsim.inference.scoring.evidence import Score, difference, score
 
 NEGLIGIBLE = 5.0  # A mode is dropped if its log probability is surely this far below the best's.
 _ANIMALS, _FIXES = 20, 10_000  # The most that are weighed
-_EFFORT = 0.1
+_ROUGH = 2.0  # A score with more doubt than this is worth more effort,
+_MOST_EFFORT = 7.0  # up to this.
 
 
 class Mode(NamedTuple):
@@ -45,7 +46,7 @@ def weigh_modes(problem: Problem, run: Run, pool: Executor) -> list[Mode]:
     part = (problem if whole else prepare_part(problem, tracks)).within(run.cuts)
 
     def weigh_group(group: list[int]) -> Score:
-        return weigh(part, draws[:, group], [run.seed, run.done, *group], _EFFORT)
+        return weigh(part, draws[:, group], [run.seed, run.done, *group], run.effort)
 
     groups = group_chains(draws)
     scores = list(pool.map(weigh_group, groups))
@@ -54,7 +55,7 @@ def weigh_modes(problem: Problem, run: Run, pool: Executor) -> list[Mode]:
     for group, own in zip(groups, scores, strict=True):
         gap = difference(best, own)
         doubt = gap.mc_error + (0 if whole else gap.se)
-        modes.append(Mode(group, own, gap.value > NEGLIGIBLE + 2 * doubt))
+        modes.append(Mode(group, own, gap.value - own.missed > NEGLIGIBLE + 2 * doubt))
     return sorted(modes, key=lambda mode: -mode.score.total)
 
 
@@ -71,9 +72,11 @@ def settle(problem: Problem, run: Run, modes: list[Mode]) -> tuple[list[Run], li
                 chains[chain] = replace(chains[next(sources)], stream=chains[chain].stream)
         else:
             rivals.append((coordinate, value, mode, f"{found}, too little to rule it out."))
-    settled = replace(
-        run, chains=tuple(chains), phase="settled", undecided=[each[-1] for each in rivals]
-    )
+    settled = replace(run, chains=tuple(chains), phase="settled", undecided=())
+    rough = any(max(best.score.doubt, mode.score.doubt) > _ROUGH for _, _, mode, _ in rivals)
+    if rough and 4 * run.effort <= _MOST_EFFORT:
+        return [replace(settled, effort=4 * run.effort)], notes
+    settled = replace(settled, undecided=[each[-1] for each in rivals])
     # Only all the fixes give true weights.
     small = len(problem.tracks.ids) <= _ANIMALS and len(problem.tracks.table) <= _FIXES
     if not (rivals and run.done >= PATIENCE and small):
@@ -108,6 +111,6 @@ def _side(run: Run, coordinate: int, value: float, mode: Mode) -> Run | None:
     seed, *seeds = np.random.SeedSequence([run.seed, run.done, below]).generate_state(1 + CHAINS)
     streams = (dict(np.random.default_rng(each).bit_generator.state) for each in seeds)
     chains = tuple(replace(chain, stream=s) for chain, s in zip(cycle(own), streams, strict=False))
-    cuts, evidence = [*run.cuts, (coordinate, below, value)], [mode.score[:2]]
+    cuts, evidence = [*run.cuts, (coordinate, below, value)], [(mode.score.total, mode.score.doubt)]
     side = replace(run, seed=int(seed), chains=chains, cuts=cuts, evidence=evidence, undecided=())
     return side if own else None

@@ -1,5 +1,7 @@
 """Whether the herd rests: short fits of both models, ranked by their marginal likelihood."""
 
+import math
+
 from herdsim.data.tracks import Tracks
 from herdsim.inference.excerpt import excerpt
 from herdsim.inference.model import Model
@@ -22,15 +24,22 @@ def with_rest(model: Model, rest: bool) -> Model:
     return model.model_copy(update={"rest": rest, "priors": priors})
 
 
+def too_rough(without: Score, resting: Score) -> bool:
+    """Whether what the particle filters missed could change the choice."""
+    gain = difference(resting, without)
+    return -resting.missed < gain.value - NEEDED - 2 * gain.mc_error < without.missed
+
+
 def choose_rest(without: Score, resting: Score, tracks: Tracks, fixes: int) -> tuple[bool, str]:
     """The choice, and a sentence on how it was made from these tracks, out of so many fixes."""
     gain = difference(resting, without)
     rest = gain.value > NEEDED + 2 * gain.mc_error
+    doubt = math.hypot(without.doubt, resting.doubt)
     used = f" to {len(tracks.table):,} fixes of {len(tracks.ids)} animals"
     return rest, (
         f"{'The herd rests' if rest else 'The data do not show that the herd rests'}, so the model "
         f"{'with' if rest else 'without'} rest was fitted. In short fits of both"
         f"{used if len(tracks.table) < fixes else ''}, the log Bayes factor for rest was "
-        f"{gain.value:+.1f} (Monte Carlo error {gain.mc_error:.1f}); rest must clearly exceed "
+        f"{gain.value:+.1f} (Monte Carlo error {doubt:.1f}); rest must clearly exceed "
         f"{NEEDED:.0f}. --rest and --no-rest override this."
     )

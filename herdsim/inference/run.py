@@ -44,6 +44,7 @@ class Run:
         needed: A guess at the iterations that convergence takes, or 0.
         cuts: The region that the chains are confined to.
         evidence: Estimates of that region's log marginal likelihood, each with its error.
+        effort: The work that the next weighing of modes gets.
         undecided: What to tell the user of modes that the last weighing could not choose between.
     """
 
@@ -58,6 +59,7 @@ class Run:
     needed: int = 0
     cuts: Sequence[Cut] = ()
     evidence: Sequence[tuple[float, float]] = ()
+    effort: float = 0.1
     undecided: Sequence[str] = ()
 
     @property

@@ -24,6 +24,8 @@ SECONDS = 20.0  # About the most that one score takes at an effort of 1
 LONGEST = 3600.0  # The most that it may take with the fewest runs and particles
 _PILOTS = 4
 _FEWEST_RUNS, _FEWEST_PARTICLES = 6, 30
+_COLLAPSE = 8.0  # A round that gains more had all but no fitting particle, which tells nothing.
+_HARMLESS = 3.0  # A gain that mere noise gives, and that averaging the runs makes up for
 _CENTRES, _SHRINK = 1000, 0.7
 
 
@@ -35,11 +37,24 @@ class Score(NamedTuple):
         mc_error: Its Monte Carlo standard error.
         rounds: Each round's log predictive density under the posterior, indexed by the hour at
             which it ends. A round is a stretch of time with about one fix of each animal.
+        missed: A generous allowance for its being too low for want of particles. A filter that
+            misses the same rare explanations in every run shows no spread for `mc_error` to see.
     """
 
     total: float
     mc_error: float
     rounds: pd.Series
+    missed: float = 0.0
+
+    @property
+    def too_low(self) -> float:
+        """About the most by which the total errs on the low side."""
+        return max(self.missed, min(self.mc_error, 3) * self.mc_error)
+
+    @property
+    def doubt(self) -> float:
+        """The Monte Carlo error, with what was missed."""
+        return math.hypot(self.mc_error, self.missed)
 
 
 class Difference(NamedTuple):
@@ -103,15 +118,19 @@ def score(
     points, log_proposal = _propose(rng, sample, runs)
     rounds = np.array([run(point, particles) for point in points])
     weights = rounds.sum(axis=1) + _log_prior(problem, points) - log_proposal
-    rounds = rounds[np.isfinite(weights)]
+    points, rounds = points[np.isfinite(weights)], rounds[np.isfinite(weights)]
     if not len(rounds):
         raise InputError("The fixes are impossible under the fitted parameters.")
+    # More particles are unlikely to gain as much again as the last three quarters have.
+    fewer = [run(point, particles / 4) for point in points[:_FEWEST_RUNS]]
+    gained = np.median(np.clip(rounds[:_FEWEST_RUNS] - fewer, -_COLLAPSE, _COLLAPSE).sum(axis=1))
     again = logsumexp(rng.choice(weights, (1000, runs)), axis=1)
     ends = fixes["time"][np.append(starts[1:], len(fixes)) - 1]
     return Score(
         float(logsumexp(weights) - math.log(runs)),
         float(again[np.isfinite(again)].std()),
         pd.Series(logsumexp(rounds, axis=0) - math.log(len(rounds)), ends),
+        max(0.0, float(gained) - _HARMLESS),
     )
 
 

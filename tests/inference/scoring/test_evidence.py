@@ -86,3 +86,15 @@ def test_stuck_draws_and_huge_studies_are_refused():
     huge = read_tracks(simulate_herd(seed=1, followers=300, duration=40).tracks)
     with pytest.raises(InputError, match="hours to score"):
         score(prepare(huge, Model(rest=False)), {})
+
+
+def test_a_filter_with_too_few_particles_allows_for_what_it_missed():
+    """A herd that often stands still has steps that only rare switch times explain."""
+    values = {"alpha": 5, "rho": 5, "sigma": 0.3, "sigma_bm": 0.05, "lambda12": 0.5, "lambda21": 1}
+    run = simulate_herd(seed=1, followers=7, duration=60, **values)
+    problem, rng = prepare(read_tracks(run.tracks), Model(rest=False)), np.random.default_rng(0)
+    draws = {name: value * rng.lognormal(0, 0.02, 200) for name, value in values.items()}
+    rough, finer = (score(problem, draws, seed=1, effort=effort) for effort in (0.001, 0.1))
+    gained = finer.total - rough.total
+    assert gained > 3 * rough.mc_error
+    assert finer.missed < gained < rough.missed
