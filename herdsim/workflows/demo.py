@@ -33,10 +33,11 @@ def write_demo(
     earlier = read_run(out) if Path(out, "run.json").exists() and not force else {}
     again = (earlier.get("command"), earlier.get("seed")) == ("demo", seed)
     folder = OutputFolder(out, force=force or again)
+    parts = ["herd", "herd-fit", "colony", "colony-events", "colony-nulls"]
+    for part in parts:  # Refuses a run of the user's own that has one of these names.
+        OutputFolder(folder.path / part, force=force or again)
     folder.write_run("demo", seed=seed, settings={}, finished=False)
-    herd, fit, colony, events, nulls = map(
-        folder.subfolder, ["herd", "herd-fit", "colony", "colony-events", "colony-nulls"]
-    )
+    herd, fit, colony, events, nulls = map(folder.subfolder, parts)
 
     progress(Progress("simulating the herd"))
     write_simulation("herd", herd, seed=seed, force=True)

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 from herdsim import InputError
 from herdsim.cli import app
 from herdsim.workflows.demo import write_demo
+from herdsim.workflows.simulate import write_simulation
 
 
 def test_the_demo_needs_no_options_and_can_be_run_again(tmp_path, monkeypatch):
@@ -32,3 +33,11 @@ def test_the_demo_needs_no_options_and_can_be_run_again(tmp_path, monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             write_demo("herdsim-demo", progress=stop_once_simulated)
     assert tracks.read_bytes() == before
+
+
+def test_the_demo_keeps_a_users_own_run_in_a_folder_that_it_would_use(tmp_path):
+    write_simulation("herd", tmp_path / "herd", overrides={"followers": 2}, seed=7)
+    before = (tmp_path / "herd" / "tracks.csv").read_bytes()
+    with pytest.raises(InputError, match="--force"):
+        write_demo(tmp_path, progress=lambda _: pytest.fail("The demo began."))
+    assert (tmp_path / "herd" / "tracks.csv").read_bytes() == before
