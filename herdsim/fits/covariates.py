@@ -26,6 +26,7 @@ class Coder:
     Attributes:
         of_animal: For each covariate, each follower's value.
         of_time: For each covariate, a step function of the tracks' hours.
+        centres: The mean that was taken off each covariate that is measured from it.
         notes: What the user should be told.
     """
 
@@ -35,6 +36,7 @@ class Coder:
         self._clock = tracks.clock
         self.of_animal: dict[str, dict[str, float]] = {}
         self.of_time: dict[str, StepFunction] = {}
+        self.centres: dict[str, float] = {}
         self.notes: list[str] = []
 
     def add_columns(self, table: pd.DataFrame, options: ReadOptions | None) -> None:
@@ -84,9 +86,10 @@ class Coder:
         elif levels[0] <= 0 <= levels[-1]:
             yield self._name(title), column
         else:
-            centre = column.mean()
+            name, centre = self._name(title), column.mean()
+            self.centres[name] = centre
             self.notes.append(f"{title} is measured from its mean, {centre:.6g}.")
-            yield self._name(title), column - centre
+            yield name, column - centre
 
     def _name(self, title: str) -> str:
         """A name that can be part of a scenario's key and of a netCDF variable's."""

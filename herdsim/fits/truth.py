@@ -1,5 +1,8 @@
 """The truth of a simulation, to lay over a fit of its tracks."""
 
+import cmath
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +15,7 @@ from herdsim.data.options import ReadOptions
 from herdsim.data.output import plain, read_run
 from herdsim.data.sources import Source, paths_of
 from herdsim.data.tracks import Tracks
+from herdsim.dynamics.rates import DAY_COVARIATES, RATES, animal_factor
 from herdsim.errors import InputError
 from herdsim.herd import HerdRun
 from herdsim.herd.follower import FOLLOWING, INDEPENDENT
@@ -29,7 +33,7 @@ class Truth:
         leader: `hours`, `x` and `y`, while the tracks last.
         rest: `hours` and `resting` (1 or 0) from then on, if known.
         shares: Each follower's share of time independent, from its first fix to its last, if known.
-        parameters: The scenario's numbers, if known.
+        parameters: The scenario's numbers as a fit of these tracks defines them, if known.
     """
 
     states: pd.DataFrame
@@ -39,8 +43,15 @@ class Truth:
     parameters: dict[str, float]
 
 
-def read_truth(source: Source | HerdRun, tracks: Tracks) -> Truth:
+def read_truth(
+    source: Source | HerdRun, tracks: Tracks, centres: Mapping[str, float] | None = None
+) -> Truth:
     """Read truth.csv, with the simulation's other files beside it, or take a run's truth.
+
+    Args:
+        source: The file, its folder, or a run.
+        tracks: The tracks that are fitted.
+        centres: The value from which the fit measures each covariate, where that is not 0.
 
     Raises:
         InputError: If it is not the truth of these tracks.
@@ -74,7 +85,6 @@ def read_truth(source: Source | HerdRun, tracks: Tracks) -> Truth:
         raise InputError("The truth is not that of these tracks: its ids, times or places differ.")
     known = both[both["state"].isin([FOLLOWING, INDEPENDENT])]
     leader = table[(table["id"] == LEADER_ID) & table["hours"].between(hours.min(), hours.max())]
-    numbers = settings | settings.get("effects", {})
     return Truth(
         known[["id", "hours"]].assign(independent=1.0 * (known["state"] == INDEPENDENT)),
         leader[["hours", "x", "y"]].sort_values("hours"),
@@ -82,8 +92,22 @@ def read_truth(source: Source | HerdRun, tracks: Tracks) -> Truth:
         if rest is None
         else rest[["hours"]].assign(resting=1.0 * (rest["state"] == "resting")),
         _shares(tables["switches"], fixes) if "switches" in tables else {},
-        {name: value for name, value in numbers.items() if isinstance(value, float)},
+        _as_fitted(settings, tracks, centres or {}) if settings else {},
     )
+
+
+def _as_fitted(settings: dict, tracks: Tracks, centres: Mapping[str, float]) -> dict[str, float]:
+    """A scenario's numbers, with the day and the covariates counted from where the fit does."""
+    numbers = settings | settings["effects"]
+    true = {name: value for name, value in numbers.items() if isinstance(value, float)}
+    ahead = true["start_hour"] - tracks.clock.hour_of_day(0)[0]
+    for rate in RATES:
+        true[rate] *= animal_factor(rate, true, centres)
+        cos, sin = (f"{rate}_{name}" for name in DAY_COVARIATES)
+        if daily := complex(true.get(cos, 0), true.get(sin, 0)):
+            daily *= cmath.exp(-1j * math.tau * ahead / 24)
+            true[cos], true[sin] = round(daily.real, 12), round(daily.imag, 12)
+    return true
 
 
 def _shares(switches: pd.DataFrame, fixes: pd.DataFrame) -> dict[str, float]:

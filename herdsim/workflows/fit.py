@@ -123,7 +123,7 @@ def fit_herd(
     )
     prepare(tracks, model.replace(rest=rest is not False))  # Its refusals are the more basic.
     require_herd(tracks, allow_apart)
-    true = None if truth is None else read_truth(truth, tracks)
+    true = None if truth is None else read_truth(truth, tracks, coder.centres)
     land = None if habitat is None else read_habitat(habitat, tracks, habitat_classes)
     notes = [*tracks.notes, *coder.notes, *(land.notes if land else [])]
     notes += [f"Local time of day: {tracks.clock.local_name}."] if time_of_day else []

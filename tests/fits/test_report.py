@@ -6,6 +6,7 @@ import pytest
 
 from herdsim import InputError, read_tracks, simulate_herd
 from herdsim.fits import meanings
+from herdsim.fits.covariates import Coder
 from herdsim.fits.truth import read_truth
 from herdsim.workflows.fit_results import FitResults
 from herdsim.workflows.simulate import write_simulation
@@ -80,3 +81,22 @@ def test_the_truth_from_files_is_the_runs_and_no_other_is_taken(tmp_path):
     assert own.shares == pytest.approx(at_fixes, abs=0.005)
     with pytest.raises(InputError, match="not that of these tracks"):
         read_truth(simulate_herd(seed=2, **changes), tracks)
+
+
+def test_the_true_rates_are_given_on_the_fits_own_clock_and_covariates():
+    effects = {"lambda12_day_cos": 0.8, "lambda12_day_sin": -0.3, "lambda12_mass": 0.02}
+    mass = [90.0, 100.0, 140.0]
+    run = simulate_herd(
+        seed=1, followers=3, start_hour=5, effects=effects, animal_covariates={"mass": mass}
+    )
+    tracks = read_tracks(run.tracks)
+    coder = Coder(tracks, None)
+    coder.add_animals(run.tables()["animals"].set_index("id"))
+    true = read_truth(run, tracks, coder.centres).parameters
+    hours = np.arange(0.0, 48, 5)
+    daily = meanings.daily_rate(true, "lambda12", tracks.clock.hour_of_day(hours)).ravel()
+    own = np.exp(true["lambda12_mass"] * coder.of_animal["mass"]["1"])
+    simulated = (
+        0.1 * np.exp(0.02 * 90) * np.array([*map(run.scenario.time_factor("lambda12").at, hours)])
+    )
+    assert daily * own == pytest.approx(simulated)
