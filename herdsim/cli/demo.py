@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from herdsim.cli.fit_progress import showing_progress
 from herdsim.cli.options import Force, Out, echo_notes
+from herdsim.cli.progress import fit_progress
 
 
 def demo(
@@ -17,7 +17,7 @@ def demo(
     """Simulate a herd and a bat colony, analyse both, and write the reports."""
     from herdsim.workflows.demo import write_demo
 
-    with showing_progress() as progress:
+    with fit_progress() as progress:
         done = write_demo(out, seed=seed, force=force, progress=progress)
     share = done.herd.derived.set_index("quantity").loc["share_following"]
     lines = [

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from herdsim.cli.fit_progress import showing_progress
 from herdsim.cli.options import Force, Out, Seed, echo_notes, reads
+from herdsim.cli.progress import fit_progress
 from herdsim.data.options import ReadOptions, Selection
 from herdsim.errors import InputError
 
@@ -92,7 +92,7 @@ def fit(
     try:
         from herdsim.workflows.fit import fit_herd
 
-        with showing_progress() as progress:
+        with fit_progress() as progress:
             results = fit_herd(
                 files,
                 selection,

@@ -8,16 +8,8 @@ from typing import Annotated
 import typer
 
 from herdsim.cli.options import Force, Out, Seed, echo_notes
-from herdsim.cli.simulate import (
-    Changes,
-    Date,
-    Lat,
-    Lon,
-    Movebank,
-    ScenarioName,
-    place,
-    progress_bar,
-)
+from herdsim.cli.progress import progress_bar
+from herdsim.cli.scenario_options import Changes, Date, Lat, Lon, Movebank, ScenarioName, place
 
 
 def sweep(

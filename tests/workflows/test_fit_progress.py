@@ -1,11 +1,11 @@
 import re
 
-from herdsim.cli.fit_progress import showing_progress
+from herdsim.cli.progress import fit_progress
 from herdsim.inference.fitting import Progress
 
 
 def feed():
-    with showing_progress() as show:
+    with fit_progress() as show:
         show(Progress("reading", message="Read [red]a\x1b[2J"))
         for step in range(1000):
             show(Progress("sampling", 0.25 + step / 2000, 75))

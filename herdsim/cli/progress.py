@@ -1,4 +1,4 @@
-"""A fit's progress: a bar on a terminal, and a line now and then in a log."""
+"""Progress, on standard error."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -17,8 +17,20 @@ _QUIET = 30  # Seconds between lines in a log
 
 
 @contextmanager
-def showing_progress() -> Iterator[Callable[["Progress"], None]]:
-    """A function to give to a fit as its `progress`."""
+def progress_bar(title: str) -> Iterator[Callable[[float], object]]:
+    """A function that shows the share done, if there is a terminal to show it on."""
+    from rich import progress as rich
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    with rich.Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(title, total=1)
+        yield lambda share: bar.update(task, completed=share)
+
+
+@contextmanager
+def fit_progress() -> Iterator[Callable[["Progress"], None]]:
+    """A fit's `progress`: a bar on a terminal, and a line now and then in a log."""
     from rich import progress as rich
     from rich.console import Console
 
