@@ -1,6 +1,5 @@
 """The page of `herdsim fit`."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -19,7 +18,7 @@ from herdsim.inference import diagnostics
 from herdsim.inference.result import Fit
 from herdsim.report import fit_parameters, fit_tracks
 from herdsim.report.habitat import HABITAT_CAPTION, habitat_figure
-from herdsim.report.page import figure_style, number, render, span
+from herdsim.report.page import figure_style, natural_order, number, render, span
 
 
 @figure_style()
@@ -31,7 +30,7 @@ def fit_report(
     true = truth.parameters if truth else {}
     strays = fit.strays.sort_values("q50", ascending=False, kind="stable")
     lanes, panels = (
-        sorted(strays["id"][:n], key=_numbers_in_order)
+        sorted(strays["id"][:n], key=natural_order)
         for n in (fit_tracks.MOST_LANES, fit_tracks.MOST_PANELS)
     )
     figures: dict[str, Any] = {
@@ -78,10 +77,6 @@ def fit_report(
         limits=diagnostics,
         rules=rules,
     )
-
-
-def _numbers_in_order(name: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def _spaced(name: str) -> str:

@@ -19,13 +19,13 @@ from herdsim.report.page import (
     LEADER,
     on_axis,
     short,
+    thinned,
     time_axis,
 )
 
 MOST_LANES = 100
 MOST_PANELS = 8
 _MOST_BARS = 400  # In one lane
-_MOST_POINTS = 20_000  # In one panel
 _MOST_CORNERS = 600  # In the leader's line
 _PALE = "#CFE3F1"
 
@@ -90,7 +90,7 @@ def strays_figure(strays: pd.DataFrame, truth: Truth | None) -> Figure:
 def coordinates_figure(fit: Fit, truth: Truth | None) -> Figure:
     """x and y against time: every fix by its state, and the leader."""
     figure = Figure(figsize=(9, 5))
-    clock, fixes, leader = fit.tracks.clock, _thinned(_located(fit)), _outline(fit.leader)
+    clock, fixes, leader = fit.tracks.clock, thinned(_located(fit)), _outline(fit.leader)
     panels = figure.subplots(2, sharex=True)
     for name, axes in zip("xy", panels, strict=True):
         times, band = on_axis(clock, leader["hours"]), 2 * leader["sd"]
@@ -122,7 +122,7 @@ def map_figure(fit: Fit, ids: list[str], truth: Truth | None) -> Figure:
             figure.add_subplot(rows, 3, place + 1, sharex=first, sharey=first) if place else first
         )
         own = fixes if name is None else fixes[fixes["id"] == name]
-        shown = _thinned(own)
+        shown = thinned(own)
         if name is None:
             axes.plot(leader["x"], leader["y"], color=LEADER, lw=0.6, zorder=2.2)
             if truth:
@@ -151,13 +151,6 @@ def map_figure(fit: Fit, ids: list[str], truth: Truth | None) -> Figure:
 
 def _located(fit: Fit) -> pd.DataFrame:
     return fit.states.merge(fit.tracks.table, on=["id", "hours"])
-
-
-def _thinned(table: pd.DataFrame) -> pd.DataFrame:
-    """A sample at random, as every nth row might always be one animal's."""
-    if len(table) <= _MOST_POINTS:
-        return table
-    return table.sample(_MOST_POINTS, random_state=0).sort_index()
 
 
 def _outline(path: pd.DataFrame) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from matplotlib.transforms import Affine2D
 
 from herdsim.data.habitat import has_classes
 from herdsim.data.raster import Raster
-from herdsim.report.page import BLACK, FOLLOWING, INDEPENDENT, figure_style
+from herdsim.report.page import BLACK, FOLLOWING, INDEPENDENT, figure_style, thinned
 
 HABITAT_CAPTION = (
     "Each animal's fixes on the habitat, by their more probable state. Lines join an animal's "
@@ -24,7 +24,6 @@ HABITAT_CAPTION = (
 )
 
 _MOST_PANELS = 9
-_MOST_FIXES = 20_000  # In one panel
 _MOST_PIXELS = 1000  # Along one side of the map
 _LAND = ["#e9e4d4", "#9cc69b", "#bcd9ea", "#d8c3a5", "#cdb7d6", "#f0c6c0", "#c9c9c9", "#e3e59b"]
 _STATES = [("Following", FOLLOWING, "o"), ("Independent", INDEPENDENT, "s")]
@@ -95,8 +94,7 @@ def _paint(
 
 
 def _draw_fixes(axes: Axes, fixes: pd.DataFrame, joined: bool) -> None:
-    if len(fixes) > _MOST_FIXES:  # At random, as every nth row might always be one animal's.
-        fixes = fixes.sample(_MOST_FIXES, random_state=0).sort_index()
+    fixes = thinned(fixes)
     if joined:
         axes.plot(fixes["x"], fixes["y"], color=BLACK, linewidth=0.3, alpha=0.4)
     apart = fixes["p_independent"] > 0.5

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import jinja2
 import matplotlib
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
@@ -24,6 +26,7 @@ SKY, PURPLE, GREY, BLACK = "#56B4E9", "#CC79A7", "#8C8C8C", "#222222"
 PALETTE = [BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE, GREY, BLACK]
 FOLLOWING, INDEPENDENT, LEADER = BLUE, ORANGE, BLACK
 
+_MOST_POINTS = 20_000  # In one panel
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # An id such as $a$ stays text.
     "axes.prop_cycle": cycler(color=PALETTE),
@@ -65,6 +68,18 @@ def span(hours: float) -> str:
 def short(name: str) -> str:
     """An id, cut to fit a figure."""
     return name if len(name) <= 24 else name[:23] + "…"
+
+
+def natural_order(name: str) -> str:
+    """A key that sorts a2 before a10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
+def thinned(fixes: pd.DataFrame) -> pd.DataFrame:
+    """As many as a panel can show. At random, as every nth row might always be one animal's."""
+    if len(fixes) <= _MOST_POINTS:
+        return fixes
+    return fixes.sample(_MOST_POINTS, random_state=0).sort_index()
 
 
 def on_axis(clock: Clock, hours: ArrayLike) -> np.ndarray:

@@ -1,6 +1,5 @@
 """From folders of fits to their ranking and its report."""
 
-import secrets
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from herdsim.fits.comparison import Ranking, rank
 from herdsim.fits.folder import load_fit
 from herdsim.inference.result import Fit
 from herdsim.report.compare import compare_report
+from herdsim.seeds import chosen_seed
 
 
 def compare_fits(
@@ -44,7 +44,7 @@ def compare_fits(
     loaded = {
         name: each if isinstance(each, Fit) else load_fit(each) for name, each in named.items()
     }
-    ranking = rank(loaded, secrets.randbits(32) if seed is None else seed, effort, progress)
+    ranking = rank(loaded, chosen_seed(seed), effort, progress)
     if folder:
         page = compare_report(ranking)
         folder.write_csv("comparison.csv", ranking.table)

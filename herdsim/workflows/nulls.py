@@ -19,6 +19,7 @@ from herdsim.nullmodels.choices import PLACE_AND_TIMES
 from herdsim.nullmodels.comparison import DRAWS, Comparison, compare_models
 from herdsim.nullmodels.models import PAPER_MODELS, NullModel
 from herdsim.report.nulls import nulls_report
+from herdsim.report.page import natural_order
 from herdsim.seeds import chosen_seed
 
 MAX_GROUPS = 100
@@ -137,7 +138,7 @@ def compare_nulls(
     if len(parts) > 1 and active is not None and "group" not in active:
         notes.append(f"The activity table has no {by}, so a bat has one activity in all groups.")
     groups = {}
-    for name in sorted(parts, key=_natural_order):
+    for name in sorted(parts, key=natural_order):
         own = _part(members, name)
         try:
             groups[name] = compare_models(
@@ -221,7 +222,3 @@ def _arrivals_beside(events: Source) -> Path | None:
 
 def _part(table: pd.DataFrame | None, group: str) -> pd.DataFrame | None:
     return table if table is None or "group" not in table else table[table["group"] == group]
-
-
-def _natural_order(name: str) -> list[str]:
-    return [piece.zfill(20) if piece.isdecimal() else piece for piece in re.split(r"(\d+)", name)]
