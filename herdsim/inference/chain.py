@@ -64,14 +64,19 @@ def start_chain(problem: Problem, seed: np.random.SeedSequence, stray: float = 0
     )
 
 
+def can_swap(problem: Problem) -> bool:
+    """Whether swaps are tried. In a large herd, one would hardly ever suit every animal."""
+    return problem.model.switching and len(problem.ids) <= 10
+
+
 def plan_moves(problem: Problem) -> np.ndarray:
     """How many moves of each kind an iteration makes, in the columns that `sweep` names."""
     model, animals = problem.model, len(problem.ids)
     rates, herd = 4 * bool(model.switching or model.rest), 20 * bool(model.rest)
     if not model.switching:
         return np.array([[rates, 4, 0, 0, 0, herd, 0]])
-    # A block's cost grows with the herd, and the chance that a swap suits every animal falls.
-    alone, swaps = 2 * (animals <= 6 and not herd), (150 if herd else 400) * (animals <= 10)
+    # A block's cost grows with the herd.
+    alone, swaps = 2 * (animals <= 6 and not herd), (150 if herd else 400) * can_swap(problem)
     solo = 5 * (herd + swaps == 0)
     return np.array([[rates, 0, 3, 5, 0, 0, 0], [rates, 2, 0, solo, alone, herd, swaps]])
 

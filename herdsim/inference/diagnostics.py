@@ -23,6 +23,21 @@ def shortfall(r_hat: np.ndarray, ess: np.ndarray) -> float:
     return float(np.nan_to_num(worst, nan=MIN_ESS).max())
 
 
+def sticking_times(times: np.ndarray, straying: np.ndarray, spacing: float) -> list[float]:
+    """When the chains disagree about the states of two animals or more, the worst first.
+
+    Args:
+        times: The increasing time of each fix.
+        straying: (chains, fixes) shares of iterations with the animal independent.
+        spacing: Fixes closer in time than this are taken together.
+    """
+    gaps = np.ptp(straying, axis=0)
+    times, gaps = times[gaps > 0.5], gaps[gaps > 0.5]
+    sites = np.split(np.arange(len(times)), 1 + np.flatnonzero(np.diff(times) > spacing))
+    sites.sort(key=lambda site: -gaps[site].sum())
+    return [float(times[site[len(site) // 2]]) for site in sites if len(site) > 1]
+
+
 def group_chains(draws: np.ndarray) -> list[list[int]]:
     """The chains whose draws overlap, from free coordinates as (parameters, chains, draws)."""
     means, variances = draws.mean(axis=2), draws.var(axis=2)

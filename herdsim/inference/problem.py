@@ -58,6 +58,10 @@ class Problem:
             bounds[int(below), coordinate] = value
         return replace(self, coordinates=self.coordinates._replace(bounds=bounds))
 
+    def focused(self, times: Sequence[float]) -> "Problem":
+        """The same posterior, with more swaps tried at these times of fixes."""
+        return replace(self, study=self.study._replace(focus=np.array(times, float)))
+
     def vector(self, values: dict[str, float]) -> np.ndarray:
         """The whole parameter vector, given the free parameters by name."""
         theta = self.coordinates.fixed.copy()
@@ -162,6 +166,7 @@ def _study(
         start.sd,
         max(grid / math.sqrt(12), 1e-4 * scales.step),
         scales.interval,
+        np.empty(0),
     )
 
 

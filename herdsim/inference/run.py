@@ -12,8 +12,9 @@ from functools import partial
 
 import numpy as np
 
-from herdsim.inference.chain import Chain, advance, start_chain
-from herdsim.inference.diagnostics import diagnose, group_chains, shortfall
+from herdsim.inference.chain import Chain, advance, can_swap, start_chain
+from herdsim.inference.diagnostics import diagnose, group_chains, shortfall, sticking_times
+from herdsim.inference.kernel.tally import STRAYING
 from herdsim.inference.problem import Cut, Problem
 
 STRAYS = (-2.0, -0.8, 0.4, 1.6)  # Where each chain's sigma_bm starts, in prior sds
@@ -24,6 +25,7 @@ WARM_R_HAT = 1.3  # Warm-up ends when the chains agree this well over a window.
 SUSPECT_R_HAT = 1.05  # Above this, the chains may be in different modes.
 PATIENCE = 9000  # Until then, chains in modes that both matter are left to cross by themselves.
 RECENT = 2500  # The iterations that show which mode a chain is in now
+MOST_FOCUS = 6  # Times that get extra swaps
 MOST_DRAWS = 4000  # Kept of each chain. Past that, every other draw goes.
 
 
@@ -44,6 +46,7 @@ class Run:
         needed: A guess at the iterations that convergence takes, or 0.
         cuts: The region that the chains are confined to.
         evidence: Estimates of that region's log marginal likelihood, each with its error.
+        focus: The times that get extra swaps.
         effort: The work that the next weighing of modes gets.
         undecided: What to tell the user of modes that the last weighing could not choose between.
     """
@@ -59,6 +62,7 @@ class Run:
     needed: int = 0
     cuts: Sequence[Cut] = ()
     evidence: Sequence[tuple[float, float]] = ()
+    focus: Sequence[float] = ()
     effort: float = 0.1
     undecided: Sequence[str] = ()
 
@@ -97,18 +101,22 @@ def go_on(problem: Problem, run: Run, count: int, pool: Executor) -> Run:
     iterations = np.arange(run.done, min(run.done + count, run.check))
     rates = adaptation(iterations) * (run.phase == "warm-up")
     kept = (iterations - run.since) % run.stride == 0
-    step = partial(advance, problem.within(run.cuts), adaptation=rates, kept=kept)
+    own = problem.within(run.cuts).focused(run.focus)
+    step = partial(advance, own, adaptation=rates, kept=kept)
     run = replace(run, chains=tuple(pool.map(step, run.chains)), done=run.done + len(iterations))
-    return _checked(run) if run.done == run.check else run
+    return _checked(problem, run) if run.done == run.check else run
 
 
-def _checked(run: Run) -> Run:
+def _checked(problem: Problem, run: Run) -> Run:
     r_hat, ess = diagnose(run.free_draws)
     short, length = shortfall(r_hat, ess), run.done - run.since
     suspect = run.done >= LEAST_WARM_UP and (r_hat > SUSPECT_R_HAT).any()
     if suspect and len(group_chains(run.recent_draws)) > 1:
         phase = "warm-up" if run.undecided and run.done < PATIENCE else "apart"
         return replace(run, phase=phase, shortfall=math.inf, needed=0)
+    if suspect and length >= RECENT and (more := _new_focus(problem, run)):
+        # This adapts the moves, so all that went before becomes warm-up.
+        return replace(run, phase="warm", focus=[*run.focus, *more], shortfall=math.inf)
     if run.phase == "sampling":
         return replace(run, shortfall=short, needed=run.since + int(length * short))
     if run.done >= LEAST_WARM_UP and (r_hat <= WARM_R_HAT).all():
@@ -116,9 +124,18 @@ def _checked(run: Run) -> Run:
     return replace(run, phase="warm-up")
 
 
+def _new_focus(problem: Problem, run: Run) -> list[float]:
+    """Times at which the chains are stuck, and that are not yet in focus."""
+    straying = np.array([chain.sums[:, STRAYING] for chain in run.chains]) / (run.done - run.since)
+    spacing = problem.study.interval / 2
+    stuck = sticking_times(problem.study.fixes["time"], straying, spacing)
+    new = [time for time in stuck if all(abs(time - old) > spacing for old in run.focus)]
+    return new[: (MOST_FOCUS - len(run.focus)) * can_swap(problem)]
+
+
 def _next_stretch(run: Run) -> Run:
     length = run.done - run.since
-    if run.phase == "settled":
+    if run.phase in ("settled", "warm"):
         length = min(length, RECENT // 2)
     if run.phase == "sampling":
         run = replace(run, check=run.done + length // 8)

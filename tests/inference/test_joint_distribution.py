@@ -47,7 +47,7 @@ def make_problem(name):
         key: f"lognormal:{(MEDIANS | more)[key]},0.5" if key in MEDIANS | more else "normal:0.2,0.5"
         for key in prepare(tracks, model).priors
     }
-    return prepare(tracks, Model(**dict(model) | {"priors": priors}))
+    return prepare(tracks, Model(**dict(model) | {"priors": priors})).focused([3, 5.5])
 
 
 def rate(problem, theta, walker, state, time):

@@ -9,7 +9,7 @@ import pytest
 from herdsim import read_tracks, simulate_herd
 from herdsim.data.output import OutputFolder
 from herdsim.inference.checkpoint import Checkpoints, Saved
-from herdsim.inference.diagnostics import group_chains
+from herdsim.inference.diagnostics import group_chains, sticking_times
 from herdsim.inference.fitting import fit
 from herdsim.inference.mixture import Mixture
 from herdsim.inference.model import Model
@@ -54,6 +54,15 @@ def test_chains_are_grouped_by_overlap():
     assert sorted(group_chains(draws)) == [[0, 2], [1, 3]]
     draws[1, 2] += 3.5  # Now it bridges the two.
     assert group_chains(draws) == [[0, 1, 2, 3]]
+
+
+def test_sticking_times_are_those_with_two_animals_in_dispute():
+    times = np.repeat([0.0, 2, 4, 6], 3) + np.tile([0, 0.01, 0.02], 4)
+    straying = np.full((4, 12), 0.2)
+    straying[0, [1, 3, 5, 9, 10, 11]] = 0.9
+    straying[1, 6:9] = 0.6
+    assert sticking_times(times, straying, 1) == pytest.approx([6.01, 2.02])
+    assert sticking_times(times, straying[2:], 1) == []
 
 
 def test_chains_in_a_negligible_mode_move_to_the_best(plain, pool):

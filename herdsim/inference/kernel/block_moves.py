@@ -25,6 +25,8 @@ from herdsim.inference.kernel.proposals import ROOM, Window, propose
 from herdsim.inference.kernel.rates import Rates
 from herdsim.inference.kernel.vectors import blend
 
+_FOCUS = 0.1  # For each fix of the study, the times in focus share this many pivots' swaps.
+
 
 @kernel
 def draw_cuts(rng: np.random.Generator, study: Study) -> np.ndarray:
@@ -70,7 +72,7 @@ def update_blocks(
     """Make so many proposals of each kind in each block. The cuts must hold a fresh draw."""
     animals = len(paths.first) - 1
     size = ANIMALS + animals
-    room = len(events) + ROOM * (animals * animal_tries + herd_tries + 1) + 2 * animals * swaps
+    room = len(events) + ROOM * (animals * animal_tries + herd_tries + 1) + 50 * animals
     initial, belief = np.empty(belief_shape(animals)), np.empty(belief_shape(animals))
     tape, updated = np.empty((1, GAIN + belief.shape[1])), np.empty(animals)
     block, changed = np.empty(room, EVENT), np.empty(room, EVENT)
@@ -131,22 +133,28 @@ def update_blocks(
             if open_start:
                 first[walker] = states[walker]
 
-        pivot, need = choose_pivot(rng, theta, study, block[:count], end)
         log_path = log_block(rates, study, block[:count], states, start, end)
-        survey(block[:count], states, pivot, around)
-        for _ in range(int(swaps * need + rng.random())):
-            new_count, ratio = swap_groups(
-                rng, study, rates, block[:count], start, pivot, end, around, changed
-            )
-            if new_count < 0:
+        for number in range(-1, len(study.focus) if swaps else -1):
+            if number < 0:
+                pivot, need = choose_pivot(rng, theta, study, block[:count], end)
+            else:
+                pivot, need = study.focus[number], _FOCUS * len(study.fixes) / len(study.focus)
+            if not (start < pivot < end or pivot == end == study.end[animals]):
                 continue
-            new_path = log_block(rates, study, changed[:new_count], states, start, end)
-            then = likelihood(changed[:new_count])
-            if ratio + new_path - log_path + then - now > -rng.standard_exponential():
-                now, count, log_path = then, new_count, new_path
-                for index in range(count):
-                    block[index] = changed[index]
-                survey(block[:count], states, pivot, around)
+            survey(block[:count], states, pivot, around)
+            for _ in range(int(swaps * need + rng.random())):
+                new_count, ratio = swap_groups(
+                    rng, study, rates, block[:count], start, pivot, end, around, changed
+                )
+                if new_count < 0 or new_count + 2 * animals > room:
+                    continue
+                new_path = log_block(rates, study, changed[:new_count], states, start, end)
+                then = likelihood(changed[:new_count])
+                if ratio + new_path - log_path + then - now > -rng.standard_exponential():
+                    now, count, log_path = then, new_count, new_path
+                    for index in range(count):
+                        block[index] = changed[index]
+                    survey(block[:count], states, pivot, around)
 
         if written + count > len(switches):
             more = np.empty(2 * (written + count), EVENT)

@@ -38,6 +38,7 @@ class Study(NamedTuple):
     leader_sd: float  # and its standard deviation
     floor: float  # The least location error
     interval: float  # The usual time between an animal's fixes
+    focus: np.ndarray  # Times of fixes at which chains have been seen to stick
 
 
 class Covariates(NamedTuple):
