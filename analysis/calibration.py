@@ -8,7 +8,7 @@ true value's rank among the draws is uniform. No data set is discarded.
 import argparse
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,11 @@ MEDIANS = {"alpha": 1, "rho": 3, "sigma": 1, "sigma_bm": 2, "lambda12": 0.2, "la
 LOG_SD = 0.5
 DRAWS = 99
 # Collars, in turn: regular; unsynchronised; unsynchronised, with missed fixes.
-COLLARS = ({}, {"synchronised": False}, {"synchronised": False, "miss_chance": 0.25})
+COLLARS: tuple[dict[str, Any], ...] = (
+    {},
+    {"synchronised": False},
+    {"synchronised": False, "miss_chance": 0.25},
+)
 
 
 class Calibration(NamedTuple):
@@ -46,7 +50,7 @@ def one_set(seed: int, fixes: int, thin: int, wrong: bool) -> tuple[np.ndarray, 
     run = simulate_herd(None, seed=seed, **keys, **COLLARS[seed % len(COLLARS)], **true)
     tracks = read_tracks(run.tracks)
     # The simulator draws the leader at time 0, and a fit starts it at the first fix.
-    model = Model(
+    model = Model().replace(
         rest=False,
         location_error=0.7 * wrong,
         priors={name: f"lognormal:{median},{LOG_SD}" for name, median in MEDIANS.items()},
@@ -95,7 +99,8 @@ def draw(found: Calibration, path: Path) -> None:
     """Rank histograms with their 95% bands, and the states' reliability."""
     with figure_style():
         figure = Figure(figsize=(10, 4), layout="constrained")
-        axes = figure.subplot_mosaic([[*list(MEDIANS)[:3], "s"], [*list(MEDIANS)[3:], "s"]])
+        mosaic: Any = [[*list(MEDIANS)[:3], "s"], [*list(MEDIANS)[3:], "s"]]
+        axes = figure.subplot_mosaic(mosaic)
         for name in MEDIANS:
             axes[name].axhspan(*stats.binom.interval(0.95, len(found.ranks), 0.1), color="0.88")
             axes[name].hist(found.ranks[name], np.arange(0, 101, 10), histtype="step", lw=1.5)

@@ -1,7 +1,6 @@
 """Fit the herd model to tracks."""
 
 import os
-import secrets
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -23,6 +22,7 @@ from herdsim.inference.problem import Problem, prepare
 from herdsim.inference.rest_choice import choose_rest, pilot, too_rough, with_rest
 from herdsim.inference.result import Fit, describe
 from herdsim.inference.run import CHAINS, LEAST_WARM_UP, start_run
+from herdsim.seeds import chosen_seed
 
 __all__ = ["Progress", "fit"]
 
@@ -61,7 +61,7 @@ def fit(
         problems = {model.rest: prepare(tracks, model)}
     store = Checkpoints(checkpoints, tracks, model) if checkpoints else None
     saved = store.load(seed) if store else None
-    saved = saved or Saved(secrets.randbits(32) if seed is None else seed, model.rest)
+    saved = saved or Saved(chosen_seed(seed), model.rest)
     if warning := warn_of_size(problems[bool(model.rest)], max_minutes, workers):
         tell(Progress("starting", message=warning))
 
