@@ -98,7 +98,9 @@ def read_raster(path: str | Path, around: Callable[[str | None], Points] | None 
     try:
         import rasterio
     except ImportError:
-        raise InputError('A GeoTIFF needs an extra: pip install "herdsim[habitat]".') from None
+        raise InputError(
+            "A GeoTIFF needs rasterio, the habitat extra: pip install rasterio."
+        ) from None
 
     if not Path(path).is_file():
         raise InputError(f"There is no habitat file called {path}.")

@@ -41,7 +41,9 @@ def run_on_cluster(
     try:
         import distributed
     except ImportError:
-        raise InputError('--scheduler needs an extra: pip install "herdsim[cluster]".') from None
+        raise InputError(
+            "--scheduler needs Dask, the cluster extra: pip install distributed."
+        ) from None
     try:
         client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:

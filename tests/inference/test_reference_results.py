@@ -29,7 +29,7 @@ def assert_matches(found, folder, name):
             variance = level * (1 - level) * (1 / ess + 1 / reference.loc[parameter, "ess_bulk"])
             assert abs(below - level) < 4 * math.sqrt(variance), (parameter, column)
     states = pd.read_csv(folder / f"{name}_states.csv").sort_values(["time", "id"])
-    assert np.allclose(states["time"], found.states["hours"])
+    assert list(states["id"]) == list(found.states["id"])
     assert np.abs(states["p_independent"].to_numpy() - found.states["p_independent"]).mean() < 0.03
 
 
