@@ -94,7 +94,7 @@ class Mixture:
                 f"{math.exp(value) if logged[i] else value:.3g}"
                 for i, below, value in run.cuts
             )
-            parts.append(f"{weight:.1%} (Monte Carlo error {error:.1%}) has {where}")
+            parts.append(f"{100 * weight:.3g}% (Monte Carlo error {100 * error:.2g}) has {where}")
         return [
             *notes,
             "The tracks have more than one explanation. Each was sampled apart, and the results "
