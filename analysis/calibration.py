@@ -103,7 +103,7 @@ def draw(found: Calibration, path: Path) -> None:
         axes = figure.subplot_mosaic(mosaic)
         for name in MEDIANS:
             axes[name].axhspan(*stats.binom.interval(0.95, len(found.ranks), 0.1), color="0.88")
-            axes[name].hist(found.ranks[name], np.arange(0, 101, 10), histtype="step", lw=1.5)
+            axes[name].hist(found.ranks[name], range(0, 101, 10), histtype="step", lw=1.5)
             axes[name].set(title=name, xlabel="Rank of the true value")
         axes["alpha"].set_ylabel("Data sets")
         axes["sigma_bm"].set_ylabel("Data sets")

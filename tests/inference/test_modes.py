@@ -96,5 +96,6 @@ def test_two_regions_mix_to_the_plain_posterior(plain, pool, tmp_path):
     assert worst_z(mixed.draws.values()) < 4
     assert (mixed.states["p_independent"] - plain.states["p_independent"]).abs().mean() < 0.03
     runs = Checkpoints(folder, TRACKS, MODEL).load(None).runs
-    swapped = Mixture([replace(runs[i], evidence=runs[1 - i].evidence) for i in (0, 1)])
-    assert worst_z(np.exp(swapped.draws[: len(plain.draws)])) > 4
+    for dropped in (0, 1):  # The control: either region alone is not the posterior.
+        alone = Mixture([runs[1 - dropped]])
+        assert worst_z(np.exp(alone.draws[: len(plain.draws)])) > 4
