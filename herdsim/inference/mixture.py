@@ -18,6 +18,7 @@ from herdsim.inference.problem import Problem
 from herdsim.inference.run import CHAINS, Run
 
 _EFFORT = 0.3
+_FEWEST_TURNS = 20  # In each half chain, so that rough weights still leave no region out
 _MINOR = 0.1  # Below this weight, a region needs draws in proportion.
 
 
@@ -66,7 +67,7 @@ class Mixture:
         """As `Run.draws`. Regions take long turns, so that the ESS shows the weights' error."""
         draws = self.runs[int(self.weights.argmax())].draws
         length, rng = draws.shape[2], np.random.default_rng(self.runs[0].seed)
-        turns = int(np.clip(self._worth / (2 * CHAINS), 1, length / 2 + 1))  # In each half chain
+        turns = int(min(max(self._worth / (2 * CHAINS), _FEWEST_TURNS), length / 2 + 1))
         levels = rng.permuted(np.arange(turns) + rng.random((2 * CHAINS, 1)), axis=1) / turns
         regions = np.searchsorted(np.cumsum(self.weights)[:-1], levels).reshape(CHAINS, -1)
         regions = regions[:, np.arange(length) * 2 * turns // length]
@@ -94,7 +95,7 @@ class Mixture:
                 f"{math.exp(value) if logged[i] else value:.3g}"
                 for i, below, value in run.cuts
             )
-            parts.append(f"{100 * weight:.3g}% (Monte Carlo error {100 * error:.2g}) has {where}")
+            parts.append(f"{100 * weight:.3g}% (Monte Carlo error {100 * error:.2g}%) has {where}")
         return [
             *notes,
             "The tracks have more than one explanation. Each was sampled apart, and the results "

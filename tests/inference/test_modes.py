@@ -99,3 +99,8 @@ def test_two_regions_mix_to_the_plain_posterior(plain, pool, tmp_path):
     for dropped in (0, 1):  # The control: either region alone is not the posterior.
         alone = Mixture([runs[1 - dropped]])
         assert worst_z(np.exp(alone.draws[: len(plain.draws)])) > 4
+
+    rough = Mixture([replace(each, evidence=[(2 * n, 3.0)]) for n, each in enumerate(runs)])
+    _, below, value = runs[0].cuts[0]
+    share = ((rough.draws[RHO] < value) == below).mean()
+    assert share == pytest.approx(rough.weights[0], abs=0.03)
