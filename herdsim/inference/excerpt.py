@@ -7,10 +7,15 @@ import numpy as np
 from herdsim.data.tracks import Tracks
 
 
+def within_size(tracks: Tracks, animals: int, fixes: int) -> bool:
+    """Whether an excerpt of this size is the whole study."""
+    return len(tracks.ids) <= animals and len(tracks.table) <= fixes
+
+
 def excerpt(tracks: Tracks, animals: int, fixes: int, leader_id: str | None) -> Tracks:
     """At most about so many animals and fixes, from the stretch in which the pace varies most."""
     table, herd = tracks.table, len(tracks.ids)
-    if herd <= animals and len(table) <= fixes:
+    if within_size(tracks, animals, fixes):
         return tracks
     steps = table.groupby("id")[["hours", "x", "y"]].diff()
     pace = np.hypot(steps["x"], steps["y"]) / np.sqrt(steps["hours"])

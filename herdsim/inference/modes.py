@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from herdsim.inference.diagnostics import group_chains
-from herdsim.inference.excerpt import excerpt
+from herdsim.inference.excerpt import excerpt, within_size
 from herdsim.inference.problem import Problem, prepare_part
 from herdsim.inference.run import CHAINS, PATIENCE, Run
 from herdsim.inference.scoring.evidence import Score, difference, score
@@ -78,7 +78,7 @@ def settle(problem: Problem, run: Run, modes: list[Mode]) -> tuple[list[Run], li
         return [replace(settled, effort=4 * run.effort)], notes
     settled = replace(settled, undecided=[each[-1] for each in rivals])
     # Only all the fixes give true weights.
-    small = len(problem.tracks.ids) <= _ANIMALS and len(problem.tracks.table) <= _FIXES
+    small = within_size(problem.tracks, _ANIMALS, _FIXES)
     if not (rivals and run.done >= PATIENCE and small):
         return [settled], notes
     coordinate, value, rival, _ = rivals[0]

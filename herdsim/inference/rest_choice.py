@@ -6,7 +6,7 @@ from herdsim.data.tracks import Tracks
 from herdsim.inference.excerpt import excerpt
 from herdsim.inference.model import Model
 from herdsim.inference.problem import Problem, prepare_part
-from herdsim.inference.scoring.evidence import Score, difference
+from herdsim.inference.scoring.evidence import Difference, Score, difference
 
 NEEDED = 3.0  # The log Bayes factor by which rest must surely win: the paper's model is simpler.
 _ANIMALS, _FIXES = 8, 1600  # The most that a pilot fits
@@ -24,16 +24,20 @@ def with_rest(model: Model, rest: bool) -> Model:
     return model.model_copy(update={"rest": rest, "priors": priors})
 
 
+def _margin(gain: Difference) -> float:
+    """How far rest's gain is past the one that it needs."""
+    return gain.value - NEEDED - 2 * gain.mc_error
+
+
 def too_rough(without: Score, resting: Score) -> bool:
     """Whether what the particle filters missed could change the choice."""
-    gain = difference(resting, without)
-    return -resting.missed < gain.value - NEEDED - 2 * gain.mc_error < without.missed
+    return -resting.missed < _margin(difference(resting, without)) < without.missed
 
 
 def choose_rest(without: Score, resting: Score, tracks: Tracks, fixes: int) -> tuple[bool, str]:
     """The choice, and a sentence on how it was made from these tracks, out of so many fixes."""
     gain = difference(resting, without)
-    rest = gain.value > NEEDED + 2 * gain.mc_error
+    rest = _margin(gain) > 0
     doubt = math.hypot(without.doubt, resting.doubt)
     used = f" to {len(tracks.table):,} fixes of {len(tracks.ids)} animals"
     return rest, (
