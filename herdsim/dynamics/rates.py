@@ -5,7 +5,7 @@ For animal i at time t, and likewise for lambda21,
     log lambda12(i, t) = log lambda12 + sum over c of effects["lambda12_" + c] * z_c(i, t)
 
 A covariate z_c is the cosine or sine of the time of day, a number for each animal, or a step
-function of time. Rates run on real time: herd rest does not slow them.
+function of time. These rates hold while the herd travels. Its rest slows them by `rest_pace`.
 """
 
 import math

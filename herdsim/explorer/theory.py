@@ -69,7 +69,8 @@ class Expectation:
         """Go on under new parameters."""
         animal = _chain(settings.lambda12, settings.lambda21)
         herd = _chain(settings.rest_start, settings.rest_end)
-        inflow = _both(_both(animal, animal), herd).T
+        paces = np.diag([1, settings.rest_pace])
+        inflow = (np.kron(_both(animal, animal), paces) + np.kron(np.eye(4), herd)).T
         drifts, noises = zip(*(_motion(settings, *mode) for mode in _MODES), strict=True)
         moments = block_diag(*(_both(drift, drift) for drift in drifts))
         moments += np.kron(inflow, np.eye(9))

@@ -45,6 +45,14 @@ def meaning(parameter: str) -> str:
     )
 
 
+def _share_resting(p: dict[str, np.ndarray]) -> np.ndarray:
+    return p["rest_start"] / (p["rest_start"] + p["rest_end"])
+
+
+def _mean_pace(p: dict[str, np.ndarray]) -> np.ndarray | float:
+    return 1 - _share_resting(p) * (1 - p["rest_pace"]) if "rest_start" in p else 1.0
+
+
 def quantities(p: dict[str, np.ndarray]) -> dict[str, Quantity]:
     """Each plain quantity that these parameters define."""
     found = {
@@ -54,13 +62,13 @@ def quantities(p: dict[str, np.ndarray]) -> dict[str, Quantity]:
             p["sigma"] / np.sqrt(p["alpha"]),
         ),
         "closing_time": Quantity(
-            "Time for a returning animal to halve its distance from the herd",
+            "Time for a returning animal to halve its distance from the travelling herd",
             "h",
             math.log(2) / p["alpha"],
         ),
     }
     if "lambda12" in p:
-        leave, rejoin = p["lambda12"], p["lambda21"]
+        leave, rejoin = (_mean_pace(p) * p[rate] for rate in ("lambda12", "lambda21"))
         found |= {
             "share_following": Quantity(
                 "Share of time following", "share", rejoin / (leave + rejoin)
@@ -69,10 +77,9 @@ def quantities(p: dict[str, np.ndarray]) -> dict[str, Quantity]:
             "time_to_rejoin": Quantity("Time to rejoin: the mean spell alone", "h", 1 / rejoin),
         }
     if "rest_start" in p:
-        start, end = p["rest_start"], p["rest_end"]
         found |= {
-            "share_resting": Quantity("Share of time at rest", "share", start / (start + end)),
-            "rest_length": Quantity("The mean length of a rest", "h", 1 / end),
+            "share_resting": Quantity("Share of time at rest", "share", _share_resting(p)),
+            "rest_length": Quantity("The mean length of a rest", "h", 1 / p["rest_end"]),
         }
     if "beta" in p:
         found["home_radius"] = Quantity(

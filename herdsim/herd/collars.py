@@ -63,7 +63,7 @@ class Collars:
     def _book(self, number: int) -> None:
         scheduler = self._model.scheduler
         time = self._first_round + number * self._model.settings.fix_interval
-        time = max(round(time, _TIME_DECIMALS), scheduler.now)
+        time = max(round(time, _TIME_DECIMALS) if time % 1 else time, scheduler.now)
         scheduler.at(time, partial(self._round, self._timetable, number))
 
     def _round(self, timetable: int, number: int, time: float) -> None:

@@ -37,7 +37,8 @@ class Follower(mesa.Agent):
     def __init__(self, model: "HerdModel", name: str, parameters: FollowerParameters) -> None:
         super().__init__(model)
         self.name = name
-        self._parameters = parameters
+        self._leader, self._scheduler, self._noise = model.leader, model.scheduler, model.noise
+        self._take_up(parameters)
         self.state = INDEPENDENT
         self.present = False
         self._own = complex(nan, nan)  # The offset while following, else the position.
@@ -50,13 +51,17 @@ class Follower(mesa.Agent):
         return self._parameters
 
     def leave_rate(self, time: float) -> float:
-        """The rate at which it stops following, per hour."""
-        model = self.model
-        return self._varied(self._parameters.lambda12, model.leave_factor, model.leave_place, time)
+        """The rate at which it stops following, per hour of travel."""
+        model, rate = self.model, self._parameters.lambda12
+        if not model.rates_vary:
+            return rate
+        return self._varied(rate, model.leave_factor, model.leave_place, time)
 
     def rejoin_rate(self, time: float) -> float:
-        """The rate at which it starts to follow again, per hour."""
+        """The rate at which it starts to follow again, per hour of travel."""
         model, rate = self.model, self._parameters.lambda21
+        if not model.rates_vary:
+            return rate
         return self._varied(rate, model.rejoin_factor, model.rejoin_place, time)
 
     def rate_bound(self) -> float:
@@ -70,21 +75,21 @@ class Follower(mesa.Agent):
     @property
     def position(self) -> complex:
         """Where it is now. Setting it makes the animal jump."""
-        model, own = self.model, self._parameters
-        leader = model.leader
-        if leader.time != model.scheduler.now:
+        leader = self._leader
+        if leader.time != self._scheduler.now:
             leader.catch_up()
         span = leader.movement_time - self._moved_at
         self._moved_at = leader.movement_time
         if self.state == INDEPENDENT:
             if span > 0.0:
-                self._own += model.noise() * (own.sigma_bm * sqrt(span))
+                self._own += self._noise() * (self._parameters.sigma_bm * sqrt(span))
             return self._own
+        alpha, own = self._alpha, self._own
         if span > 0.0:
-            decay = expm1(-own.alpha * span)  # An offset keeps 1 + decay of itself.
-            spread = own.sigma * sqrt(decay * (2.0 + decay) / (-2.0 * own.alpha))
-            self._own = self._own * (1.0 + decay) + model.noise() * spread
-        return leader.trails[own.alpha] + self._own
+            decay = expm1(-alpha * span)  # An offset keeps 1 + decay of itself.
+            spread = sqrt(self._settled_var * -decay * (2.0 + decay))
+            self._own = own = own * (1.0 + decay) + self._noise() * spread
+        return leader.trails[alpha] + own
 
     @position.setter
     def position(self, position: complex) -> None:
@@ -119,13 +124,12 @@ class Follower(mesa.Agent):
         if self.state == FOLLOWING:
             self.state, self._own = INDEPENDENT, position
         else:
-            trail = self.model.leader.trails[self._parameters.alpha]
-            self.state, self._own = FOLLOWING, position - trail
+            self.state, self._own = FOLLOWING, position - self._leader.trails[self._alpha]
         self.model.recorder.switches += (self.name, time, self.state)
 
     def retune(self, parameters: FollowerParameters, position: complex) -> None:
         """Go on from a position with new parameters. The model calls this."""
-        self._parameters = parameters
+        self._take_up(parameters)
         self.position = position
         self.model.scheduler.set_bound(self._switching, self.rate_bound())
 
@@ -137,6 +141,10 @@ class Follower(mesa.Agent):
         self.model.waiting.pop(self, None)
         super().remove()
 
+    def _take_up(self, parameters: FollowerParameters) -> None:
+        self._parameters, self._alpha = parameters, parameters.alpha
+        self._settled_var = parameters.sigma**2 / (2 * parameters.alpha)
+
     def _varied(
         self, rate: float, by_time: TimeFactor, by_place: PlaceFactor, time: float
     ) -> float:
@@ -147,6 +155,7 @@ class Follower(mesa.Agent):
         return rate
 
     def _switch_rate(self, time: float) -> float:
+        pace = self.model.movement_clock.pace
         if self.state == FOLLOWING:
-            return self.leave_rate(time)
-        return self.rejoin_rate(time) if self.present else 0.0
+            return pace * self.leave_rate(time)
+        return pace * self.rejoin_rate(time) if self.present else 0.0

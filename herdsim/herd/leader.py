@@ -71,24 +71,24 @@ class Leader(mesa.Agent):
     def catch_up(self) -> None:
         """Move to the present, with the trailing points."""
         model = self.model
-        self.time = model.scheduler.now
-        now = model.movement_clock.read(self.time)
+        self.time = time = model.scheduler.now
+        now = model.movement_clock.read(time)
         span = now - self.movement_time
-        if span > 0.0:
-            self.movement_time = now
-            if len(self.trails) == 1:
-                self._move_with_one_trail(span)
-            else:
-                self._move_with_many_trails(span)
-
-    def _move_with_one_trail(self, span: float) -> None:
-        """The common case of `_move_with_many_trails`, without the cost of matrices."""
-        ((alpha, trail),) = self.trails.items()
+        if not span > 0.0:
+            return
+        self.movement_time, trails = now, self.trails
+        if len(trails) != 1:
+            self._move_with_many_trails(span)
+            return
+        (alpha,) = trails  # The common case needs no matrices.
         keep_l, pull, keep_g, sd_l, slope, sd_g = single_transition(alpha, self._beta, span)
-        noise, rho, home = self.model.noise, self._rho, self._home
-        away, kick, own_kick = self._position - home, noise() * (rho * sd_l), noise() * (rho * sd_g)
-        self._position = home + away * keep_l + kick
-        self.trails[alpha] = home + away * pull + (trail - home) * keep_g + kick * slope + own_kick
+        noise, rho, position = model.noise, self._rho, self._position
+        kick = noise() * (rho * sd_l)
+        trail = position * pull + trails[alpha] * keep_g + kick * slope + noise() * (rho * sd_g)
+        if self._beta:
+            position += (self._home - position) * (1.0 - keep_l)
+            trail += self._home * (1.0 - pull - keep_g)
+        self._position, trails[alpha] = position + kick, trail
 
     def _move_with_many_trails(self, span: float) -> None:
         mean, covariance = joint_transition(list(self.trails), self._beta, span)

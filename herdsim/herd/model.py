@@ -176,6 +176,8 @@ class HerdModel(Model):
         self.rejoin_factor = settings.time_factor("lambda21")
         self.leave_place = settings.place_factor("lambda12", self.raster)
         self.rejoin_place = settings.place_factor("lambda21", self.raster)
+        factors = self.leave_factor, self.rejoin_factor, self.leave_place, self.rejoin_place
+        self.rates_vary = any(factor.varies for factor in factors)
         self.rest.retune()
         self.leader.retune()
         parameters = dict(zip(settings.follower_ids, settings.follower_parameters(), strict=True))

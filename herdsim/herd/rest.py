@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 class Rest:
-    """Whether the whole herd is resting. Rest slows all motion, but not switching.
+    """Whether the whole herd is resting. Rest slows motion and switching alike.
 
     Attributes:
         resting: The current state. The first is stationary.

@@ -5,11 +5,23 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from herdsim.inference.kernel import layout, tally
+from herdsim.inference.kernel import layout, sweep, tally
 from herdsim.inference.kernel.layout import Paths
-from herdsim.inference.kernel.sweep import iterate
+from herdsim.inference.kernel.parameter_moves import (
+    ALPHA_STEPS,
+    MOTION_STEPS,
+    RATE_STEPS,
+    TRAVEL_STEPS,
+)
 from herdsim.inference.problem import Problem
+
+# The directions in which the logs of parameters move while spells of travel are stretched.
+_SPEED = {"alpha": 1, "beta": 1, "rho": 0.5, "sigma": 0.5, "sigma_bm": 0.5}
+_SPEED |= {"lambda12": 1, "lambda21": 1, "rest_pace": -1}
+_TRAVEL = {"rest_start": _SPEED | {"rest_start": 1}, "alpha": _SPEED, "rest_end": {"rest_end": 1}}
+_TRAVEL |= {"rest_pace": {"rest_pace": 1}}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,17 +63,26 @@ def start_chain(problem: Problem, seed: np.random.SeedSequence, stray: float = 0
     free = priors.mean + priors.sd * spread
     pace = priors.position == layout.PACE
     free[pace] = np.minimum(free[pace], math.log(0.9))
-    of_rates = priors.position >= layout.LAMBDA12
     return Chain(
         dict(rng.bit_generator.state),
         free,
         np.zeros(animals + 1, np.int64),
         np.zeros(animals + 2, np.int64),
         np.empty(0),
-        np.array([np.diag(0.2 * priors.sd * moved) for moved in (of_rates, ~of_rates, ~of_rates)]),
+        _first_shapes(problem),
         np.empty((0, len(free) + animals)),
         np.zeros((len(problem.study.fixes), tally.SUMS)),
     )
+
+
+def _first_shapes(problem: Problem) -> np.ndarray:
+    """The proposals for each kind of step. Adaptation keeps each to the span of its columns."""
+    priors, names = problem.coordinates, list(problem.priors)
+    of_rates = priors.position >= layout.LAMBDA12
+    groups = of_rates, ~of_rates, ~of_rates & (priors.position != layout.PACE)
+    shapes = [np.diag(0.2 * priors.sd * moved) for moved in groups]
+    travel = pd.DataFrame(_TRAVEL).reindex(index=names, columns=names).fillna(0)
+    return np.array([*shapes, 0.1 * travel.to_numpy(float)])
 
 
 def can_swap(problem: Problem) -> bool:
@@ -71,14 +92,24 @@ def can_swap(problem: Problem) -> bool:
 
 def plan_moves(problem: Problem) -> np.ndarray:
     """How many moves of each kind an iteration makes, in the columns that `sweep` names."""
-    model, animals = problem.model, len(problem.ids)
-    rates, herd = 4 * bool(model.switching or model.rest), 20 * bool(model.rest)
-    if not model.switching:
-        return np.array([[rates, 4, 0, 0, 0, herd, 0]])
-    # A block's cost grows with the herd.
-    alone, swaps = 2 * (animals <= 6 and not herd), (150 if herd else 400) * can_swap(problem)
-    solo = 5 * (herd + swaps == 0)
-    return np.array([[rates, 0, 3, 5, 0, 0, 0], [rates, 2, 0, solo, alone, herd, swaps]])
+    model, animals, stages = problem.model, len(problem.ids), []
+    if model.switching and model.rest:
+        stages.append({ALPHA_STEPS: 3, sweep.SOLO_TRIES: 7})
+    elif model.switching:
+        stages.append({MOTION_STEPS: 2, ALPHA_STEPS: 3, sweep.SOLO_TRIES: 6})
+    alone = 2 * (animals <= 6 and not model.rest)  # A block's cost grows with the herd.
+    if can_swap(problem):
+        rarity = 250 * animals**2 // len(problem.study.fixes)  # Melts get about half of the time.
+        melts = {sweep.LEVELS: 500 * animals, sweep.RARITY: rarity}
+        stages.append({sweep.ANIMAL_TRIES: alone, sweep.SWAPS: 250} | melts)
+    if model.rest:
+        steady = not (model.time_of_day or model.time_covariates)
+        steps = {MOTION_STEPS: 3, TRAVEL_STEPS: 3, sweep.REST_STEPS: 6 * steady}
+        stages.append(steps | {sweep.HERD_TRIES: 8 if can_swap(problem) else 16})
+    elif model.switching and not alone:
+        stages.append({sweep.SOLO_TRIES: 5})
+    stages = [stage | {RATE_STEPS: 10} for stage in stages] or [{MOTION_STEPS: 4}]
+    return np.array([[stage.get(column, 0) for column in range(sweep.COLUMNS)] for stage in stages])
 
 
 def advance(
@@ -93,7 +124,7 @@ def advance(
     rng.bit_generator.state = chain.stream
     shapes, sums = chain.shapes.copy(), chain.sums.copy()
     draws = np.empty((len(kept), chain.draws.shape[1]))
-    free, paths = iterate(
+    free, paths = sweep.iterate(
         rng,
         problem.study,
         problem.covariates,

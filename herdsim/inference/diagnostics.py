@@ -7,6 +7,7 @@ from arviz_stats.base import array_stats
 
 MAX_R_HAT = 1.01
 MIN_ESS = 400
+_STUCK = 0.5  # Chains are in dispute over a state if their shares of it differ by more.
 
 
 def diagnose(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -23,19 +24,27 @@ def shortfall(r_hat: np.ndarray, ess: np.ndarray) -> float:
     return float(np.nan_to_num(worst, nan=MIN_ESS).max())
 
 
-def sticking_times(times: np.ndarray, straying: np.ndarray, spacing: float) -> list[float]:
-    """When the chains disagree about the states of two animals or more, the worst first.
+def sticking_spans(
+    times: np.ndarray, straying: np.ndarray, interval: float
+) -> list[tuple[float, float]]:
+    """Short spans in which the chains disagree about two states or more, the worst first.
 
     Args:
         times: The increasing time of each fix.
         straying: (chains, fixes) shares of iterations with the animal independent.
-        spacing: Fixes closer in time than this are taken together.
+        interval: The usual time between an animal's fixes.
     """
     gaps = np.ptp(straying, axis=0)
-    times, gaps = times[gaps > 0.5], gaps[gaps > 0.5]
-    sites = np.split(np.arange(len(times)), 1 + np.flatnonzero(np.diff(times) > spacing))
+    times, gaps = times[gaps > _STUCK], gaps[gaps > _STUCK]
+    runs = np.split(np.arange(len(times)), 1 + np.flatnonzero(np.diff(times) > 1.5 * interval))
+    sites = [
+        site
+        for run in runs
+        if len(run) > 1
+        for site in np.array_split(run, 1 + int(np.ptp(times[run]) / (3.5 * interval)))
+    ]
     sites.sort(key=lambda site: -gaps[site].sum())
-    return [float(times[site[len(site) // 2]]) for site in sites if len(site) > 1]
+    return [(float(times[site[0]]), float(times[site[-1]])) for site in sites]
 
 
 def group_chains(draws: np.ndarray) -> list[list[int]]:

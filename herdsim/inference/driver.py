@@ -35,6 +35,10 @@ class Progress(NamedTuple):
     message: str | None = None
 
 
+class OutOfTimeError(Exception):
+    """Ends work that cannot be saved part-way."""
+
+
 class Driver:
     """Advances runs a moment at a time, for up to so many seconds in all."""
 
@@ -55,6 +59,15 @@ class Driver:
     def late(self) -> bool:
         """Whether time has run out."""
         return time.monotonic() > self._deadline
+
+    def pause(self) -> None:
+        """Raise `OutOfTimeError` if time has run out. Any thread may call this."""
+        if self.late:
+            raise OutOfTimeError
+
+    def stop(self) -> None:
+        """Let time run out now, so that the workers give up."""
+        self._deadline = -math.inf
 
     def compile(self, problem: Problem) -> None:
         """Get the kernels ready, off the clock."""

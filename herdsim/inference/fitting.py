@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from herdsim.data.tracks import Tracks
 from herdsim.errors import InputError
 from herdsim.inference.checkpoint import Checkpoints, Saved
 from herdsim.inference.cost import warn_of_size
-from herdsim.inference.driver import Driver, Progress, announce_compiling
+from herdsim.inference.driver import Driver, OutOfTimeError, Progress, announce_compiling
 from herdsim.inference.kernel import tally
 from herdsim.inference.mixture import Mixture, reweigh
 from herdsim.inference.model import Model
@@ -70,12 +71,13 @@ def fit(
         try:
             driver.compile(problems[bool(model.rest)])
             if saved.rest is None:
-                _decide_rest(driver, problems)
+                with suppress(OutOfTimeError):
+                    _decide_rest(driver, problems)
             problem = problems[bool(saved.rest)]
             if saved.rest is not None:
-                converged = _sample(driver, problem)
-                return _result(problem, saved, converged)
+                return _result(problem, saved, _sample(driver, problem))
         finally:
+            driver.stop()
             driver.save()
         # So that there is a result, while the checkpoint keeps the pilots.
         late = Saved(saved.seed, False, ["Time ran out before it was decided if the herd rests."])
@@ -95,7 +97,10 @@ def _decide_rest(driver: Driver, problems: dict[bool, Problem]) -> None:
     driver.tell(Progress("deciding whether the herd rests"))
     for effort in (0.1, 0.4, 1.6):
         tried = [replace(run, effort=effort) for run in saved.runs]
-        modes = [weigh_modes(*each, driver.pool) for each in zip(pilots, tried, strict=True)]
+        modes = [
+            weigh_modes(*each, driver.pool, driver.pause)
+            for each in zip(pilots, tried, strict=True)
+        ]
         if not too_rough(modes[0][0].score, modes[1][0].score):
             break
     fixes = len(problems[True].tracks.table)
@@ -125,15 +130,17 @@ def _sample(driver: Driver, problem: Problem) -> bool:
             driver.step(problem, paused[0])
         elif apart:
             driver.tell(Progress("weighing the chains' modes"))
-            run = runs[apart[0]]
-            settled, notes = settle(problem, run, weigh_modes(problem, run, driver.pool))
-            others = [run for number, run in enumerate(runs) if number != apart[0]]
-            saved.runs, saved.notes = [*others, *settled], [*saved.notes, *notes]
+            with suppress(OutOfTimeError):
+                modes = weigh_modes(problem, runs[apart[0]], driver.pool, driver.pause)
+                settled, notes = settle(problem, runs[apart[0]], modes)
+                others = [run for number, run in enumerate(runs) if number != apart[0]]
+                saved.runs, saved.notes = [*others, *settled], [*saved.notes, *notes]
         elif (number := mixture.neediest) is not None:
             driver.step(problem, number)
         else:
             driver.tell(Progress("weighing the posterior's modes", 1 / mixture.weights_shortfall))
-            saved.runs = reweigh(problem, runs, driver.pool)
+            with suppress(OutOfTimeError):
+                saved.runs = reweigh(problem, runs, driver.pool, driver.pause)
             driver.save()
 
 

@@ -5,6 +5,7 @@ until its error matters no more than that of the draws.
 """
 
 import math
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import cached_property
@@ -103,12 +104,16 @@ class Mixture:
         ]
 
 
-def reweigh(problem: Problem, runs: list[Run], pool: Executor) -> list[Run]:
+def reweigh(
+    problem: Problem, runs: list[Run], pool: Executor, pause: Callable[[], None]
+) -> list[Run]:
     """The runs, each with one more estimate of its marginal likelihood."""
 
     def again(run: Run) -> Run:
         seed = [run.seed, len(run.evidence)]
-        found = weigh(problem.within(run.cuts), run.free_draws, seed, max(run.effort, _EFFORT))
+        found = weigh(
+            problem.within(run.cuts), run.free_draws, seed, max(run.effort, _EFFORT), pause
+        )
         return replace(run, evidence=[*run.evidence, (found.total, found.doubt)])
 
     return list(pool.map(again, runs))

@@ -6,6 +6,8 @@ which needs no paths, weighs each mode. Chains in negligible ones move to the be
 the parameter space is cut between them, and each side gets four chains of its own.
 """
 
+import math
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import cycle
@@ -21,8 +23,7 @@ from herdsim.inference.scoring.evidence import Score, difference, score
 
 NEGLIGIBLE = 5.0  # A mode is dropped if its log probability is surely this far below the best's.
 _ANIMALS, _FIXES = 20, 10_000  # The most that are weighed
-_ROUGH = 2.0  # A score with more doubt than this is worth more effort,
-_MOST_EFFORT = 7.0  # up to this.
+_WORK = 5e6  # Iterations times fixes that take about as long as weighings at an effort of 1
 
 
 class Mode(NamedTuple):
@@ -33,20 +34,24 @@ class Mode(NamedTuple):
     negligible: bool
 
 
-def weigh(problem: Problem, draws: np.ndarray, seed: list[int], effort: float) -> Score:
+def weigh(
+    problem: Problem, draws: np.ndarray, seed: list[int], effort: float, pause: Callable[[], None]
+) -> Score:
     """The marginal likelihood around free coordinates given as (parameters, chains, draws)."""
     values = dict(zip(problem.priors, problem.natural(draws.T).T, strict=True))
-    return score(problem, values, seed=np.random.SeedSequence(seed), effort=effort)
+    return score(problem, values, seed=np.random.SeedSequence(seed), effort=effort, pause=pause)
 
 
-def weigh_modes(problem: Problem, run: Run, pool: Executor) -> list[Mode]:
+def weigh_modes(
+    problem: Problem, run: Run, pool: Executor, pause: Callable[[], None]
+) -> list[Mode]:
     """Each group of chains, the most probable first."""
     tracks = excerpt(problem.tracks, _ANIMALS, _FIXES, problem.model.leader_id)
     whole, draws = tracks is problem.tracks, run.recent_draws
     part = (problem if whole else prepare_part(problem, tracks)).within(run.cuts)
 
     def weigh_group(group: list[int]) -> Score:
-        return weigh(part, draws[:, group], [run.seed, run.done, *group], run.effort)
+        return weigh(part, draws[:, group], [run.seed, run.done, *group], run.effort, pause)
 
     groups = group_chains(draws)
     scores = list(pool.map(weigh_group, groups))
@@ -73,8 +78,10 @@ def settle(problem: Problem, run: Run, modes: list[Mode]) -> tuple[list[Run], li
         else:
             rivals.append((coordinate, value, mode, f"{found}, too little to rule it out."))
     settled = replace(run, chains=tuple(chains), phase="settled", undecided=())
-    rough = any(max(best.score.doubt, mode.score.doubt) > _ROUGH for _, _, mode, _ in rivals)
-    if rough and 4 * run.effort <= _MOST_EFFORT:
+    # More effort goes to a mode that may yet prove negligible, but no more than the chains get.
+    gaps = [(best.score.total - mode.score.total, mode.score.doubt) for _, _, mode, _ in rivals]
+    rough = any(gap + 2 * math.hypot(doubt, best.score.doubt) > NEGLIGIBLE for gap, doubt in gaps)
+    if rough and 4 * run.effort <= max(0.4, run.done * len(problem.study.fixes) / _WORK):
         return [replace(settled, effort=4 * run.effort)], notes
     settled = replace(settled, undecided=[each[-1] for each in rivals])
     # Only all the fixes give true weights.

@@ -20,6 +20,7 @@ from herdsim.inference.priors import Scales, choose_priors, measure
 MAX_ANIMALS = 500
 MAX_CELLS = 50_000_000  # Fixes times animals, which sets the memory of a chain
 Cut = tuple[int, bool, float]  # A free coordinate, whether it lies below a value, and that value
+Span = tuple[float, float]  # The times of a first and a last fix
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +59,10 @@ class Problem:
             bounds[int(below), coordinate] = value
         return replace(self, coordinates=self.coordinates._replace(bounds=bounds))
 
-    def focused(self, times: Sequence[float]) -> "Problem":
-        """The same posterior, with more swaps tried at these times of fixes."""
-        return replace(self, study=self.study._replace(focus=np.array(times, float)))
+    def focused(self, spans: Sequence[Span]) -> "Problem":
+        """The same posterior, with melts tried in these spans of time."""
+        focus = np.array(spans, float).reshape(-1, 2)
+        return replace(self, study=self.study._replace(focus=focus))
 
     def vector(self, values: dict[str, float]) -> np.ndarray:
         """The whole parameter vector, given the free parameters by name."""
@@ -85,7 +87,7 @@ def prepare(tracks: Tracks, model: Model) -> Problem:
 
     names = [*layout.NAMES, *(f"{rate}_{name}" for name in model.covariates for rate in RATES)]
     fixed = np.ones(len(names))
-    fixed[layout.BETA] = 0
+    fixed[[layout.BETA, layout.LAMBDA12]] = 0
     fixed[layout.ERROR] = 0 if model.location_error == "estimate" else model.location_error
     fixed[[layout.HOME_X, layout.HOME_Y]] = scales.centre.real, scales.centre.imag
     logged = np.array([prior.family == "lognormal" for prior in priors.values()])
@@ -166,7 +168,7 @@ def _study(
         start.sd,
         max(grid / math.sqrt(12), 1e-4 * scales.step),
         scales.interval,
-        np.empty(0),
+        np.empty((0, 2)),
     )
 
 

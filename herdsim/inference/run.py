@@ -13,9 +13,9 @@ from functools import partial
 import numpy as np
 
 from herdsim.inference.chain import Chain, advance, can_swap, start_chain
-from herdsim.inference.diagnostics import diagnose, group_chains, shortfall, sticking_times
+from herdsim.inference.diagnostics import diagnose, group_chains, shortfall, sticking_spans
 from herdsim.inference.kernel.tally import STRAYING
-from herdsim.inference.problem import Cut, Problem
+from herdsim.inference.problem import Cut, Problem, Span
 
 STRAYS = (-2.0, -0.8, 0.4, 1.6)  # Where each chain's sigma_bm starts, in prior sds
 CHAINS = len(STRAYS)
@@ -25,7 +25,7 @@ WARM_R_HAT = 1.3  # Warm-up ends when the chains agree this well over a window.
 SUSPECT_R_HAT = 1.05  # Above this, the chains may be in different modes.
 PATIENCE = 9000  # Until then, chains in modes that both matter are left to cross by themselves.
 RECENT = 2500  # The iterations that show which mode a chain is in now
-MOST_FOCUS = 6  # Times that get extra swaps
+MOST_FOCUS = 4  # Spans of time that one check adds to those that get melts
 MOST_DRAWS = 4000  # Kept of each chain. Past that, every other draw goes.
 
 
@@ -46,7 +46,7 @@ class Run:
         needed: A guess at the iterations that convergence takes, or 0.
         cuts: The region that the chains are confined to.
         evidence: Estimates of that region's log marginal likelihood, each with its error.
-        focus: The times that get extra swaps.
+        focus: The spans of time that get melts. One that is listed twice gets twice as many.
         effort: The work that the next weighing of modes gets.
         undecided: What to tell the user of modes that the last weighing could not choose between.
     """
@@ -62,7 +62,7 @@ class Run:
     needed: int = 0
     cuts: Sequence[Cut] = ()
     evidence: Sequence[tuple[float, float]] = ()
-    focus: Sequence[float] = ()
+    focus: Sequence[Span] = ()
     effort: float = 0.1
     undecided: Sequence[str] = ()
 
@@ -111,10 +111,14 @@ def _checked(problem: Problem, run: Run) -> Run:
     r_hat, ess = diagnose(run.free_draws)
     short, length = shortfall(r_hat, ess), run.done - run.since
     suspect = run.done >= LEAST_WARM_UP and (r_hat > SUSPECT_R_HAT).any()
-    if suspect and len(group_chains(run.recent_draws)) > 1:
+    # Once the chains have agreed, a long stay in another mode is part of the sampling.
+    judged = run.free_draws if run.phase == "sampling" else run.recent_draws
+    if suspect and len(group_chains(judged)) > 1:
         phase = "warm-up" if run.undecided and run.done < PATIENCE else "apart"
         return replace(run, phase=phase, shortfall=math.inf, needed=0)
-    if suspect and length >= RECENT and (more := _new_focus(problem, run)):
+    # Once there is a focus, the chains get as long again to show that it is enough.
+    waited = length >= max(RECENT, run.since * bool(run.focus))
+    if suspect and waited and (more := _new_focus(problem, run)):
         # This adapts the moves, so all that went before becomes warm-up.
         return replace(run, phase="warm", focus=[*run.focus, *more], shortfall=math.inf)
     if run.phase == "sampling":
@@ -124,13 +128,12 @@ def _checked(problem: Problem, run: Run) -> Run:
     return replace(run, phase="warm-up")
 
 
-def _new_focus(problem: Problem, run: Run) -> list[float]:
-    """Times at which the chains are stuck, and that are not yet in focus."""
+def _new_focus(problem: Problem, run: Run) -> list[Span]:
+    """The spans of time in which the chains are most stuck."""
     straying = np.array([chain.sums[:, STRAYING] for chain in run.chains]) / (run.done - run.since)
-    spacing = problem.study.interval / 2
-    stuck = sticking_times(problem.study.fixes["time"], straying, spacing)
-    new = [time for time in stuck if all(abs(time - old) > spacing for old in run.focus)]
-    return new[: (MOST_FOCUS - len(run.focus)) * can_swap(problem)]
+    stuck = sticking_spans(problem.study.fixes["time"], straying, problem.study.interval)
+    # With rest, such disputes are mostly about the herd's path, which a melt leaves as it is.
+    return stuck[:MOST_FOCUS] if can_swap(problem) and not problem.model.rest else []
 
 
 def _next_stretch(run: Run) -> Run:

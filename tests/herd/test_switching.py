@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 from scipy.integrate import cumulative_trapezoid
 
+from herdsim.fits.meanings import PARAMETERS, quantities
 from herdsim.herd import Follower, HerdModel, HerdScenario, simulate_herd
 from herdsim.scheduler import RateError
 
@@ -110,12 +111,22 @@ def test_first_states_are_stationary_for_the_rates_at_entry():
     assert near_share(first.get_group(12) == "independent", 0.025 / 0.425)
 
 
-def test_rest_is_a_two_state_chain_that_does_not_slow_switching():
-    run = simulate_herd(LONG, seed=1, rest_start=0.2, rest_end=0.1)
+def test_rest_is_a_two_state_chain_that_slows_switching():
+    run = simulate_herd(LONG, seed=1, rest_start=0.2, rest_end=0.1, rest_pace=0.2)
     rests = spells(run.rest.assign(id="herd")).groupby("state")["length"]
     assert unit_exponential(0.2 * rests.get_group("travelling"))
     assert unit_exponential(0.1 * rests.get_group("resting"))
-    assert unit_exponential(0.4 * spells(run.switches).query("state == 'independent'")["length"])
+    away = spells(run.switches).query("state == 'independent'")
+    times = np.append(run.rest["time"], LONG.duration)
+    readings = np.cumsum([0, *np.diff(times) * np.where(run.rest["state"] == "resting", 0.2, 1)])
+    start, end = np.interp([away["time"], away["end"]], times, readings)
+    assert unit_exponential(0.4 * (end - start))
+    assert not unit_exponential(0.4 * away["length"])
+    values = {
+        name: getattr(run.scenario, name) for name in PARAMETERS if name in vars(run.scenario)
+    }
+    mean = quantities(values | {"beta": 1})["time_to_rejoin"].values
+    assert away["length"].mean() == pytest.approx(mean, abs=4 * stats.sem(away["length"]))
 
 
 def test_the_first_state_of_rest_is_stationary():
@@ -127,7 +138,7 @@ def test_bounds_follow_rates_that_change_during_a_run():
     model = HerdModel(rng=1, lambda12=0, lambda21=0, duration=200)
     model.advance(100)
     model.drain()
-    model.set_parameters(lambda12=5, lambda21=5, rest_start=10, rest_end=10)
+    model.set_parameters(lambda12=5, lambda21=5, rest_start=10, rest_end=10, rest_pace=1)
     run = model.run()
     assert unit_exponential(5 * spells(run.switches)["length"])
     assert unit_exponential(10 * np.diff(run.rest["time"]))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.reference.motion import Data, Path
 from herdsim import read_tracks
+from herdsim.inference.kernel.clock import make_clock, retime
 from herdsim.inference.kernel.layout import Paths
 from herdsim.inference.model import Model
 from herdsim.inference.problem import Problem, prepare
@@ -40,12 +41,29 @@ class Case(NamedTuple):
     def data(self):
         return reference_data(self.problem)
 
+    def reading(self, times):
+        """The herd's clock at these times."""
+        study, herd = self.problem.study, self.paths[-1]
+        edges = np.array([study.start[-1], *herd.times, study.end[-1] + 100])
+        resting = (herd.first + np.arange(len(edges) - 1)) % 2
+        passed = np.diff(edges) * self.values.get("rest_pace", 1) ** resting
+        return np.interp(times, edges, np.cumsum([edges[0], *passed]))
+
     @property
     def kernel_paths(self):
         counts = [len(path.times) for path in self.paths]
-        times = np.array([time for path in self.paths for time in path.times], float)
+        own = self.reading([time for path in self.paths[:-1] for time in path.times])
         first = np.array([path.first for path in self.paths], np.int64)
+        times = np.append(own, self.paths[-1].times)
         return Paths(first, np.cumsum([0, *counts], dtype=np.int64), times)
+
+    @property
+    def clock(self):
+        return make_clock(self.theta, self.problem.study, self.kernel_paths)
+
+    @property
+    def timed(self):
+        return retime(self.problem.study, self.clock)
 
 
 def reference_data(problem):

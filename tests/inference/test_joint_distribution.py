@@ -15,6 +15,8 @@ from herdsim import read_tracks
 from herdsim.dynamics.rates import StepFunction
 from herdsim.dynamics.transitions import leader_transition
 from herdsim.inference import chain as chains
+from herdsim.inference.kernel import sweep
+from herdsim.inference.kernel.clock import make_clock, retime
 from herdsim.inference.kernel.events import list_events
 from herdsim.inference.kernel.kalman import log_likelihood
 from herdsim.inference.kernel.layout import Paths
@@ -26,15 +28,18 @@ MEDIANS = {"alpha": 1.2, "rho": 3, "sigma": 1, "sigma_bm": 2, "lambda12": 0.5, "
 REST = {"rest_pace": 0.15, "rest_start": 0.6, "rest_end": 0.9}
 SNOW = StepFunction(times=[0, 1.7, 3.1], values=[1, -1, 0.5])
 SEX = {"a": 0, "b": 1, "c": 1}
+COVARIATES = {
+    "time_of_day": True,
+    "animal_covariates": {"sex": SEX},
+    "time_covariates": {"snow": SNOW},
+}
 MODELS = {
     "the paper's": ({}, {}),
     "rest and error": ({"rest": True, "location_error": "estimate"}, REST | {"location_error": 1}),
     "rest alone": ({"rest": True, "switching": False}, REST),
     "a seen leader with a home": ({"leader": "ou", "leader_id": "b"}, {"beta": 0.4}),
-    "covariates": (
-        {"time_of_day": True, "animal_covariates": {"sex": SEX}, "time_covariates": {"snow": SNOW}},
-        {},
-    ),
+    "covariates": (COVARIATES, {}),
+    "covariates and rest": (COVARIATES | {"rest": True}, REST),
 }
 
 
@@ -47,7 +52,7 @@ def make_problem(name):
         key: f"lognormal:{(MEDIANS | more)[key]},0.5" if key in MEDIANS | more else "normal:0.2,0.5"
         for key in prepare(tracks, model).priors
     }
-    return prepare(tracks, Model(**dict(model) | {"priors": priors})).focused([3, 5.5])
+    return prepare(tracks, Model(**dict(model) | {"priors": priors})).focused([(2, 3), (5.5, 5.5)])
 
 
 def rate(problem, theta, walker, state, time):
@@ -64,7 +69,14 @@ def rate(problem, theta, walker, state, time):
     return theta[name] * math.exp(effects)
 
 
-def draw_path(rng, problem, theta, walker):
+def clock_of(theta, first, switches):
+    """Times, and the herd's clock at each."""
+    times = np.array([0, *switches, 9])
+    paces = np.where((first + np.arange(len(times) - 1)) % 2, theta["rest_pace"], 1)
+    return times, np.append(0, np.cumsum(paces * np.diff(times)))
+
+
+def draw_path(rng, problem, theta, walker, herd=(0, []), pace=1):
     if not (problem.model.rest if walker == len(problem.ids) else problem.model.switching):
         return 0, []
     time, end = problem.study.start[walker], problem.study.end[walker]
@@ -73,7 +85,8 @@ def draw_path(rng, problem, theta, walker):
     bound = 1.5 * max(rate(problem, theta, walker, s, t) for s in (0, 1) for t in range(7))
     times = []
     while (time := time + rng.exponential(1 / bound)) < end:
-        if rng.random() * bound < rate(problem, theta, walker, state, time):
+        resting = (herd[0] + np.searchsorted(herd[1], time)) % 2
+        if rng.random() * bound < rate(problem, theta, walker, state, time) * pace**resting:
             times.append(time)
             state = 1 - state
     return first, times
@@ -84,7 +97,9 @@ def draw_fixes(rng, problem, theta, chain, wrong):
     study, herd, states = problem.study, len(problem.ids), list(chain.first)
     walkers = np.repeat(np.arange(herd + 1), np.diff(chain.offsets))
     events = [(time, "fix", index) for index, time in enumerate(study.fixes["time"].tolist())]
-    events += [(time, "switch", walker) for time, walker in zip(chain.times, walkers, strict=True)]
+    times, readings = clock_of(theta, states[herd], chain.times[walkers == herd])
+    times = np.where(walkers == herd, chain.times, np.interp(chain.times, readings, times))
+    events += [(time, "switch", walker) for time, walker in zip(times, walkers, strict=True)]
     noise = iter(rng.standard_normal((len(events) * (herd + 3) + 1, 2)) @ [1, 1j])
     home, alpha = complex(theta["home_x"], theta["home_y"]), theta["alpha"]
     error, fixes = math.hypot(theta["location_error"], study.floor), study.fixes.copy()
@@ -123,25 +138,31 @@ def named(problem, chain):
 
 def statistics(problem, chain):
     paths, theta = Paths(chain.first, chain.offsets, chain.times), named(problem, chain)
-    events = list_events(problem.study, paths, np.empty(0))
-    fit, _ = log_likelihood(events, paths.first, np.array(list(theta.values())), problem.study)
+    vector = np.array(list(theta.values()))
+    study = retime(problem.study, make_clock(vector, problem.study, paths))
+    fit, _ = log_likelihood(list_events(study, paths, np.empty(0)), paths.first, vector, study)
     counts, centred = np.diff(chain.offsets), chain.free - problem.coordinates.mean
-    gaps = np.abs(chain.times[:, None] - problem.study.fixes["time"]).min(axis=1)
+    gaps = np.abs(chain.times[:, None] - study.fixes["time"]).min(axis=1)
     last, near = (chain.first + counts) % 2, (gaps < 0.1).sum()
     return [*centred, *centred**2, *counts, counts.sum(), *chain.first, *last, near, fit]
 
 
 def largest_z(name, wrong=None, replicates=500):
     problem, rng = make_problem(name), np.random.default_rng(7)
-    priors, changes = problem.coordinates, []
+    priors, changes, plan = problem.coordinates, [], chains.plan_moves(problem)
+    # Melts that are this short and frequent go furthest wrong, if their acceptance is wrong.
+    plan[:, sweep.LEVELS], plan[:, sweep.RARITY] = 6 * (plan[:, sweep.LEVELS] > 0), 2
     for seed in np.random.SeedSequence(7).spawn(replicates):
         chain = chains.start_chain(problem, seed)
         while True:
             chain = replace(chain, free=rng.normal(priors.mean, priors.sd))
             if (theta := named(problem, chain))["rest_pace"] <= 1:
                 break
-        walkers = range(len(chain.first))
-        first, times = zip(*(draw_path(rng, problem, theta, w) for w in walkers), strict=True)
+        herd = draw_path(rng, problem, theta, len(problem.ids))
+        pace = 1 if wrong == "switching as often at rest" else theta["rest_pace"]
+        paths = [draw_path(rng, problem, theta, w, herd, pace) for w in range(len(problem.ids))]
+        paths = [(first, np.interp(times, *clock_of(theta, *herd))) for first, times in paths]
+        first, times = zip(*paths, herd, strict=True)
         chain = replace(
             chain,
             first=np.array(first) * (wrong != "all start out following"),
@@ -153,7 +174,7 @@ def largest_z(name, wrong=None, replicates=500):
             problem = draw_fixes(rng, problem, named(problem, chain), chain, wrong)
             if turn == 0:
                 before = statistics(problem, chain)
-            chain = chains.advance(problem, chain, np.zeros(12), np.zeros(12, bool))
+            chain = chains.advance(problem, chain, np.zeros(12), np.zeros(12, bool), plan)
         changes.append(np.subtract(statistics(problem, chain), before))
     changes = np.array(changes)
     changes = changes[:, changes.any(axis=0)]
@@ -166,6 +187,13 @@ def test_the_sampler_keeps_the_joint_distribution(name):
     assert largest_z(name) < 4
 
 
-@pytest.mark.parametrize("wrong", ["a variance without its time", "all start out following"])
-def test_a_wrong_model_is_caught(wrong):
-    assert largest_z("the paper's", wrong) > 4
+@pytest.mark.parametrize(
+    ("name", "wrong"),
+    [
+        ("the paper's", "a variance without its time"),
+        ("the paper's", "all start out following"),
+        ("rest and error", "switching as often at rest"),
+    ],
+)
+def test_a_wrong_model_is_caught(name, wrong):
+    assert largest_z(name, wrong) > 4

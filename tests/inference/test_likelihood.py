@@ -18,7 +18,7 @@ NO_CUTS = np.empty(0)
 
 
 def fast(case, cuts=NO_CUTS):
-    paths, study = case.kernel_paths, case.problem.study
+    paths, study = case.kernel_paths, case.timed
     return log_likelihood(list_events(study, paths, cuts), paths.first, case.theta, study)[0]
 
 
@@ -69,9 +69,7 @@ def test_equal_attractions_and_switches_next_to_fixes():
 @given(seed=st.integers(0, 2**32), variant=st.sampled_from(list(VARIANTS)))
 def test_cuts_and_undone_switches_change_nothing(seed, variant):
     case = random_case(seed, variant)
-    assert fast(case, np.unique(case.problem.study.fixes["time"])[1::2]) == pytest.approx(
-        fast(case)
-    )
+    assert fast(case, np.unique(case.timed.fixes["time"])[1::2]) == pytest.approx(fast(case))
     study = case.problem.study
     doubled = [
         path._replace(times=tuple(sorted([*path.times, middle, middle])))
@@ -101,7 +99,7 @@ def test_each_addition_matters_to_the_comparison(name):
 
 def smoother_p_values(case, believed, count=2000):
     """Test the mean and covariance of the leader, its trail and the cut slots, all together."""
-    paths, study = case.kernel_paths, case.problem.study
+    paths, study = case.kernel_paths, case.timed
     times = np.unique(study.fixes["time"])
     events = list_events(study, paths, times[[2, -2]])
     _, tape = log_likelihood(events, paths.first, case.theta, study)
@@ -116,10 +114,11 @@ def smoother_p_values(case, believed, count=2000):
     normal = DenseNormal(case.data, origin | believed, case.paths)
     mean, covariance = normal.posterior()
     picks = np.eye(len(mean)).reshape(len(normal.times), -1, len(mean))
-    at = [normal.times.index(time) for time in events["time"][knots]]
+    real = np.abs(events["time"][:, None] - case.reading(normal.times)).argmin(axis=1)
+    at = real[knots]
     rows = [*picks[at, 0], *picks[at, 1]]
-    for time, _, slot, _ in events[cuts].tolist():
-        pick = picks[normal.times.index(time)]
+    for moment, slot in zip(real[cuts], events["slot"][cuts], strict=True):
+        pick, time = picks[moment], normal.times[moment]
         offset = slot >= 2 and not case.paths[slot - 2].at(time)
         rows.append(pick[slot] - offset * pick[1])
     rows = np.array(rows)

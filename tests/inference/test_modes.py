@@ -9,7 +9,7 @@ import pytest
 from herdsim import read_tracks, simulate_herd
 from herdsim.data.output import OutputFolder
 from herdsim.inference.checkpoint import Checkpoints, Saved
-from herdsim.inference.diagnostics import group_chains, sticking_times
+from herdsim.inference.diagnostics import group_chains, sticking_spans
 from herdsim.inference.fitting import fit
 from herdsim.inference.mixture import Mixture
 from herdsim.inference.model import Model
@@ -56,19 +56,29 @@ def test_chains_are_grouped_by_overlap():
     assert group_chains(draws) == [[0, 1, 2, 3]]
 
 
-def test_sticking_times_are_those_with_two_animals_in_dispute():
-    times = np.repeat([0.0, 2, 4, 6], 3) + np.tile([0, 0.01, 0.02], 4)
-    straying = np.full((4, 12), 0.2)
-    straying[0, [1, 3, 5, 9, 10, 11]] = 0.9
-    straying[1, 6:9] = 0.6
-    assert sticking_times(times, straying, 1) == pytest.approx([6.01, 2.02])
-    assert sticking_times(times, straying[2:], 1) == []
+def test_sticking_spans_are_short_and_have_two_states_in_dispute():
+    times = np.repeat(np.arange(0.0, 40, 2), 2)
+    straying = np.full((4, 40), 0.2)
+    straying[0, [1, 8, 11, *range(20, 32)]] = 0.9
+    straying[1, 14:18] = 0.6
+    assert sticking_spans(times, straying, 2) == [(20, 24), (26, 30), (8, 10)]
+    assert sticking_spans(times, straying[1:], 2) == []
+
+
+def test_weighing_stops_when_time_runs_out(tmp_path):
+    with ThreadPoolExecutor(1) as pool:
+        run = replace(held_apart(pool, 3, 30), effort=2)
+    Checkpoints(OutputFolder(tmp_path), TRACKS, MODEL).save(Saved(1, False, [], [run]))
+    folder, stages = OutputFolder(tmp_path, resume=True), []
+    found = fit(TRACKS, MODEL, checkpoints=folder, max_minutes=0.005, progress=stages.append)
+    assert "weighing" in stages[-1].stage and not found.converged and not found.notes
+    assert Checkpoints(folder, TRACKS, MODEL).load(None).runs[0].phase == "apart"
 
 
 def test_chains_in_a_negligible_mode_move_to_the_best(plain, pool):
     usual = np.median(plain.draws["rho"])
     run = held_apart(pool, 1.5 * usual, 10 * usual)
-    (settled,), (note,) = settle(PROBLEM, run, weigh_modes(PROBLEM, run, pool))
+    (settled,), (note,) = settle(PROBLEM, run, weigh_modes(PROBLEM, run, pool, lambda: None))
     assert all(np.exp(chain.free[RHO]) < 1.5 * usual for chain in settled.chains)
     assert [chain.stream for chain in settled.chains] == [chain.stream for chain in run.chains]
     assert "with rho near" in note and "moved to the better one" in note
@@ -77,8 +87,8 @@ def test_chains_in_a_negligible_mode_move_to_the_best(plain, pool):
 def test_two_regions_mix_to_the_plain_posterior(plain, pool, tmp_path):
     run = held_apart(pool, *np.quantile(plain.draws["rho"], [0.1, 0.998]))
     late = {name: getattr(run, name) + PATIENCE for name in ("done", "since", "check")}
-    run = replace(run, **late)
-    sides, _ = settle(PROBLEM, run, weigh_modes(PROBLEM, run, pool))
+    run = replace(run, **late, effort=0.4)
+    sides, _ = settle(PROBLEM, run, weigh_modes(PROBLEM, run, pool, lambda: None))
     assert len(sides) == 2
     Checkpoints(OutputFolder(tmp_path), TRACKS, MODEL).save(Saved(1, False, [], sides))
     folder = OutputFolder(tmp_path, resume=True)

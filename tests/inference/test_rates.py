@@ -1,6 +1,7 @@
 """The compiled rates against their definition, integrated by quadrature."""
 
 import math
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -54,26 +55,38 @@ def defined_rate(case, walker, state, time, hour=lambda time: time):
     return case.values[rate] * math.exp(effects)
 
 
-def integral(rate, start, end, jumps=(*SNOW.times, *BUGS.times)):
+def exposure_of(case, walker, state, start, end, hour=lambda time: time):
+    """The integral of a walker's rate, which the herd's rest slows unless it is the herd's own."""
+    herd, pace = case.paths[-1], case.values["rest_pace"] ** (walker < len(case.problem.ids))
+    return integral(
+        lambda time: defined_rate(case, walker, state, time, hour) * pace ** herd.at(time),
+        start,
+        end,
+        (*SNOW.times, *BUGS.times, *herd.times),
+    )
+
+
+def integral(rate, start, end, jumps):
     edges = sorted({start, end, *(time for time in jumps if start < time < end)})
     return sum(quad(rate, low, high, epsrel=1e-10, limit=200)[0] for low, high in pairwise(edges))
 
 
-def defined_density(case, rate=defined_rate):
-    total, study = 0.0, case.problem.study
+def defined_density(case, hour=lambda time: time):
+    """The animals' switch times are taken as readings of the herd's clock."""
+    total, study, rate = 0.0, case.problem.study, partial(defined_rate, hour=hour)
     for walker, path in enumerate(case.paths):
         start, end = study.start[walker], study.end[walker]
         first = [rate(case, walker, state, start) for state in range(2)]
         total += math.log(first[1 - path.first] / sum(first))
         for count, (since, until) in enumerate(pairwise([start, *path.times, end])):
             state = (path.first + count) % 2
-            total -= integral(lambda t, w=walker, s=state: rate(case, w, s, t), since, until)
+            total -= exposure_of(case, walker, state, since, until, hour)
             total += math.log(rate(case, walker, state, until)) if until < end else 0
     return total
 
 
 def rates_of(case):
-    return make_rates(case.theta, case.problem.study, case.problem.covariates)
+    return make_rates(case.theta, case.problem.study, case.problem.covariates, case.clock)
 
 
 def fast_density(case):
@@ -91,19 +104,18 @@ def test_rates_and_their_integrals_match_their_definition(kind):
     case = covariate_case(1, kind)
     rates = rates_of(case)
     for walker, state in np.ndindex(4, 2):
-        for time in [6.0, 11.0, 29.3, 30.5, 55.0]:
+        read = case.reading if walker < 3 else np.array
+        for time in [6.1, 10.99, 11.01, 29.3, 30.51, 55.0]:
             expected = defined_rate(case, walker, state, time)
-            assert rate_at(rates, walker, state, time) == pytest.approx(expected, rel=1e-12)
+            assert rate_at(rates, walker, state, float(read(time))) == pytest.approx(expected)
         for start, end in [(7.0, 7.0001), (10.0, 12.0), (6.5, 59.0)]:
-            exposure = integral(
-                lambda t, w=walker, s=state: defined_rate(case, w, s, t), start, end
-            )
-            found = log_stretch(rates, walker, state, np.empty(0), start, end)
+            exposure = exposure_of(case, walker, state, start, end)
+            found = log_stretch(rates, walker, state, np.empty(0), *read([start, end]))
             assert found == pytest.approx(-exposure, rel=1e-7)
 
 
 def test_constant_rates_match_the_reference():
-    case = random_case(3, "rest", fixes=12)
+    case = random_case(3, "rest", fixes=12, rest_pace=1)
     rates = sampler.leaving_rates(case.values, 3)
     assert fast_density(case) == pytest.approx(sampler.log_paths(rates, case.paths, 0, 6))
 
@@ -115,6 +127,7 @@ def test_the_time_of_day_follows_a_change_of_the_clocks():
     table = pd.DataFrame(rows, columns=["id", "time", "x", "y"])
     tracks = read_tracks(table, options=ReadOptions(timezone="Europe/Berlin"))
     case, start = covariate_case(0, "day", tracks=tracks), tracks.table["hours"].min()
+    case = case._replace(paths=[*case.paths[:-1], Path()])
     found = log_stretch(rates_of(case), 0, 0, np.empty(0), start, start + 50)
 
     def exposure(hour):
@@ -127,8 +140,5 @@ def test_the_time_of_day_follows_a_change_of_the_clocks():
 
 def test_a_day_half_an_hour_late_is_told_apart():
     case = covariate_case(1, "day")
-
-    def late(case, walker, state, time):
-        return defined_rate(case, walker, state, time - 0.5)
-
-    assert fast_density(case) != pytest.approx(defined_density(case, late), rel=1e-4)
+    late = defined_density(case, lambda time: time - 0.5)
+    assert fast_density(case) != pytest.approx(late, rel=1e-4)

@@ -7,54 +7,49 @@ a solo move, but it need not suit the leader's present path, and it can change t
 
 import numpy as np
 
+from herdsim.inference.kernel.block_tries import Block, copy, likelihood, try_path, try_swaps
+from herdsim.inference.kernel.clock import carry, make_clock, retime
 from herdsim.inference.kernel.compiled import kernel, leaf
-from herdsim.inference.kernel.events import paths_of, put
-from herdsim.inference.kernel.group_moves import choose_pivot, log_block, survey, swap_groups
-from herdsim.inference.kernel.kalman import GAIN, begin, belief_shape, run_filter
-from herdsim.inference.kernel.layout import (
-    ANIMALS,
-    CUT,
-    EVENT,
-    FIX,
-    HERD_SWITCH,
-    SWITCH,
-    Paths,
-    Study,
-)
-from herdsim.inference.kernel.proposals import ROOM, Window, propose
+from herdsim.inference.kernel.events import paths_of
+from herdsim.inference.kernel.group_moves import choose_pivot
+from herdsim.inference.kernel.herd_moves import try_rests
+from herdsim.inference.kernel.kalman import GAIN, begin, belief_shape
+from herdsim.inference.kernel.layout import ANIMALS, CUT, EVENT, FIX, Paths, Study
+from herdsim.inference.kernel.melts import melt
 from herdsim.inference.kernel.rates import Rates
-from herdsim.inference.kernel.vectors import blend
 
-_FOCUS = 0.1  # For each fix of the study, the times in focus share this many pivots' swaps.
+_SPARE = 2000  # Room for the switches that a block may gain
 
 
 @kernel
-def draw_cuts(rng: np.random.Generator, study: Study) -> np.ndarray:
-    """Times of fixes, two or three usual intervals apart."""
+def draw_cuts(rng: np.random.Generator, study: Study, timed: Study) -> np.ndarray:
+    """The times in `timed` of fixes that are two or three usual intervals apart in `study`."""
     cuts, count = np.empty(len(study.fixes)), 0
     due = study.start[-1] + study.interval * (0.5 + 2.5 * rng.random())
     for index in range(len(study.fixes)):
         time = study.fixes[index].time
         if due <= time < study.end[-1] - 0.5 * study.interval:
-            cuts[count], count = time, count + 1
+            cuts[count], count = timed.fixes[index].time, count + 1
             due = time + study.interval * (1.5 + 1.5 * rng.random())
     return cuts[:count]
 
 
 @leaf
-def _replace(
-    block: np.ndarray, slot: int, kind: int, times: np.ndarray, changed: np.ndarray
-) -> int:
-    """Copy a block's events with new switch times for one slot. Returns their number."""
-    size = switch = 0
-    for index in range(len(block)):
-        event = block[index]
-        while switch < len(times) and times[switch] < event.time:
-            put(changed, size, times[switch], slot, kind)
-            size, switch = size + 1, switch + 1
-        if event.slot != slot or event.kind != kind:
-            changed[size], size = event, size + 1
-    return size
+def _read_block(
+    study: Study, events: np.ndarray, read: int, start: float, block: np.ndarray
+) -> tuple[int, int, float]:
+    """Copy events up to the next cut. Returns how many are now read, how many copied, the end."""
+    count, end = 0, study.end[-1]
+    while read < len(events):
+        event = events[read]
+        if end < study.end[-1] and not (event.kind == CUT and event.time == end):
+            break
+        if event.kind == CUT:
+            end = event.time
+        if event.kind != FIX or event.time > start or start == study.start[-1]:
+            block[count], count = event, count + 1  # A fix at the last cut says nothing more.
+        read += 1
+    return read, count, end
 
 
 @kernel
@@ -62,113 +57,68 @@ def update_blocks(
     rng: np.random.Generator,
     theta: np.ndarray,
     study: Study,
+    timed: Study,
     rates: Rates,
     paths: Paths,
     events: np.ndarray,
-    animal_tries: int,
-    herd_tries: int,
-    swaps: int,
+    tries: tuple[int, int, int, int],
+    focus: float,
 ) -> Paths:
-    """Make so many proposals of each kind in each block. The cuts must hold a fresh draw."""
-    animals = len(paths.first) - 1
-    size = ANIMALS + animals
-    room = len(events) + ROOM * (animals * animal_tries + herd_tries + 1) + 50 * animals
-    initial, belief = np.empty(belief_shape(animals)), np.empty(belief_shape(animals))
-    tape, updated = np.empty((1, GAIN + belief.shape[1])), np.empty(animals)
-    block, changed = np.empty(room, EVENT), np.empty(room, EVENT)
-    times, trial = np.empty(room), np.empty(room)
-    first, states, moving = paths.first.copy(), paths.first.copy(), paths.first.copy()
-    switches, written = np.empty(len(paths.times) + ROOM, EVENT), 0
+    """Move the paths in each block, or just melt the one at `focus` unless that is NaN.
+
+    `timed` is the study on the herd's clock, as the events are. The cuts must hold a fresh draw.
+    `tries` has the numbers of proposals for each animal and for the herd, that of swaps, and the
+    levels of a melt.
+    """
+    animal_tries, herd_tries, swaps, levels = tries
+    animals, rests = len(paths.first) - 1, paths.times[paths.offsets[-2] :]
+    room, (size, width) = len(events) + len(rests) + _SPARE, belief_shape(animals)
+    rows, states = np.empty((3, room), EVENT), np.empty((3, animals + 1), np.int64)
+    times, beliefs = np.empty((3, room)), np.empty((2, size, width))
+    updated, tape = np.empty(animals), np.empty((1, GAIN + width))
     around = np.empty((4, animals), np.int64)
-    begin(initial, theta, study)
-    start, read = study.start[animals], 0
-
-    def likelihood(of: np.ndarray) -> float:
-        for i in range(size):
-            blend(belief[i], 1.0, initial[i], 0.0, initial[i], 0)
-        for i in range(animals + 1):
-            moving[i] = states[i]
-        updated[:] = 0.0
-        pinned = np.bool_(True)
-        return run_filter(of, theta, study.floor, start, belief, moving, updated, tape, pinned)
-
+    first, switches, written = paths.first.copy(), np.empty(room, EVENT), 0
+    new_rests, clock, done = np.empty(2 * room), np.empty((room, 3)), (first[animals], 0, 0, 0)
+    copy(first, states[0])
+    states[0, animals] = 0  # The events are on the herd's clock.
+    begin(beliefs[0], theta, timed)
+    start, read = timed.start[animals], 0
     while read < len(events):
-        count, end = 0, study.end[animals]
-        while read < len(events):
-            event = events[read]
-            if end < study.end[animals] and not (event.kind == CUT and event.time == end):
-                break
-            if event.kind == CUT:
-                end = event.time
-            if event.kind != FIX or event.time > start or start == study.start[animals]:
-                block[count], count = event, count + 1  # A fix at the last cut says nothing more.
-            read += 1
-        now = likelihood(block[:count])
-        for walker in range(animals + 1):
-            slot, kind = ANIMALS + walker, SWITCH if walker < animals else HERD_SWITCH
-            low, high = max(start, study.start[walker]), min(end, study.end[walker])
-            open_start = low == study.start[walker]
-            open_end = study.end[walker] < end or end == study.end[animals]
-            window = Window(walker, low, high, open_start, open_end, study.interval)
-            own = 0
-            for index in range(count):
-                if block[index].slot == slot and block[index].kind == kind:
-                    times[own], own = block[index].time, own + 1
-            for _ in range((animal_tries if walker < animals else herd_tries) * (low < high)):
-                state = states[walker]
-                new_state, new_own, ratio = propose(rng, rates, window, state, times[:own], trial)
-                if new_own < 0:
-                    continue
-                new_count = _replace(block[:count], slot, kind, trial[:new_own], changed)
-                states[walker] = new_state
-                then = likelihood(changed[:new_count])
-                if ratio + then - now > -rng.standard_exponential():
-                    now, count, own = then, new_count, new_own
-                    for index in range(count):
-                        block[index] = changed[index]
-                    for index in range(own):
-                        times[index] = trial[index]
-                else:
-                    states[walker] = state
-            if open_start:
-                first[walker] = states[walker]
+        read, count, end = _read_block(timed, events, read, start, rows[0])
+        block = Block(start, end, theta, rows, times, states, beliefs, updated, tape, around)
+        current = count, likelihood(timed, block, rows[0, :count])
+        if start < focus < end:
+            current = melt(rng, timed, rates, block, current, levels)
+        elif np.isnan(focus):
+            for animal in range(animals if animal_tries else 0):
+                current = try_path(rng, timed, rates, block, current, animal, animal_tries, 1.0)
+            if swaps:
+                pivot, need = choose_pivot(rng, theta, timed, rows[0, : current[0]], end)
+                own = int(swaps * need + rng.random())
+                current = try_swaps(rng, timed, rates, block, current, pivot, own, 1.0)
+        if herd_tries:
+            done = try_rests(
+                rng, study, timed, rates, block, current, paths, done, new_rests, clock, herd_tries
+            )
 
-        log_path = log_block(rates, study, block[:count], states, start, end)
-        for number in range(-1, len(study.focus) if swaps else -1):
-            if number < 0:
-                pivot, need = choose_pivot(rng, theta, study, block[:count], end)
-            else:
-                pivot, need = study.focus[number], _FOCUS * len(study.fixes) / len(study.focus)
-            if not (start < pivot < end or pivot == end == study.end[animals]):
-                continue
-            survey(block[:count], states, pivot, around)
-            for _ in range(int(swaps * need + rng.random())):
-                new_count, ratio = swap_groups(
-                    rng, study, rates, block[:count], start, pivot, end, around, changed
-                )
-                if new_count < 0 or new_count + 2 * animals > room:
-                    continue
-                new_path = log_block(rates, study, changed[:new_count], states, start, end)
-                then = likelihood(changed[:new_count])
-                if ratio + new_path - log_path + then - now > -rng.standard_exponential():
-                    now, count, log_path = then, new_count, new_path
-                    for index in range(count):
-                        block[index] = changed[index]
-                    survey(block[:count], states, pivot, around)
-
-        if written + count > len(switches):
-            more = np.empty(2 * (written + count), EVENT)
-            for index in range(written):
-                more[index] = switches[index]
-            switches = more
-        initial[:] = 0.0
-        for index in range(count):
-            event = block[index]
+        for animal in range(animals):
+            if timed.start[animal] >= start:
+                first[animal] = states[0, animal]
+        if written + current[0] > len(switches):
+            full, switches = switches, np.empty(2 * (written + current[0]), EVENT)
+            copy(full[:written], switches)
+        beliefs[0] = 0.0
+        for index in range(current[0]):
+            event = rows[0, index]
             if event.kind == CUT:
-                initial[event.slot, size] = event.place.real
-                initial[event.slot, size + 1] = event.place.imag
+                beliefs[0, event.slot, size] = event.place.real
+                beliefs[0, event.slot, size + 1] = event.place.imag
             elif event.kind > FIX:
                 switches[written], written = event, written + 1
-                states[event.slot - ANIMALS] ^= 1
+                states[0, event.slot - ANIMALS] ^= 1
         start = end
-    return paths_of(first, switches[:written])
+    if not herd_tries:
+        return paths_of(first, switches[:written], rests)
+    first[animals] = done[0]
+    paths = paths_of(first, switches[:written], new_rests[: done[3]])
+    return carry(timed, retime(study, make_clock(theta, study, paths)), paths)[0]

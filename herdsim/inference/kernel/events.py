@@ -7,7 +7,6 @@ from herdsim.inference.kernel.layout import (
     ANIMALS,
     CUT,
     EVENT,
-    HERD_SWITCH,
     SWITCH,
     Paths,
     Study,
@@ -23,28 +22,27 @@ def put(events: np.ndarray, index: int, time: float, slot: int, kind: int) -> No
 
 @kernel
 def list_events(study: Study, paths: Paths, cuts: np.ndarray) -> np.ndarray:
-    """Merge fixes, switches and cuts. At a tie the order is cuts, fixes, switches.
+    """Merge fixes, the animals' switches and cuts. At a tie the order is cuts, fixes, switches.
 
     Args:
-        study: The data.
+        study: The data, on the herd's clock.
         paths: The switches.
         cuts: Increasing times of fixes, at which each slot in use gets a CUT.
     """
     animals, fixes = len(paths.first) - 1, study.fixes
     # Switches are dealt into buckets of equal time, which leaves little for an insertion sort.
-    count = len(paths.times)
+    count = paths.offsets[animals]
     per_hour = count / (study.end[animals] - study.start[animals])
     heads = np.zeros(count + 2, np.int64)
-    for time in paths.times:
+    for time in paths.times[:count]:
         heads[int((time - study.start[animals]) * per_hour) + 1] += 1
     for bucket in range(count + 1):
         heads[bucket + 1] += heads[bucket]
     switches = np.empty(count, EVENT)
-    for walker in range(animals + 1):
-        kind = SWITCH if walker < animals else HERD_SWITCH
+    for walker in range(animals):
         for time in paths.times[paths.offsets[walker] : paths.offsets[walker + 1]]:
             bucket = int((time - study.start[animals]) * per_hour)
-            put(switches, heads[bucket], time, ANIMALS + walker, kind)
+            put(switches, heads[bucket], time, ANIMALS + walker, SWITCH)
             heads[bucket] += 1
     for index in range(1, count):
         time, slot, kind = switches[index].time, switches[index].slot, switches[index].kind
@@ -73,14 +71,16 @@ def list_events(study: Study, paths: Paths, cuts: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def paths_of(first: np.ndarray, switches: np.ndarray) -> Paths:
-    """The paths that start in these states and have these switch events, in order of time."""
+def paths_of(first: np.ndarray, switches: np.ndarray, herd: np.ndarray) -> Paths:
+    """The paths with these first states, animals' switch events, and times of the herd's."""
     offsets = np.zeros(len(first) + 2, np.int64)
     for index in range(len(switches)):
         offsets[switches[index].slot - ANIMALS + 2] += 1
+    offsets[-1] = len(herd)
     for walker in range(len(first) + 1):
         offsets[walker + 1] += offsets[walker]
-    times = np.empty(len(switches))
+    times = np.concatenate((np.empty(len(switches)), herd))
+    offsets[-2] = len(times)
     for index in range(len(switches)):
         head = switches[index].slot - ANIMALS + 1
         times[offsets[head]] = switches[index].time

@@ -11,7 +11,7 @@ import numpy as np
 from herdsim.inference.kernel.compiled import inline, leaf
 from herdsim.inference.kernel.events import put
 from herdsim.inference.kernel.layout import ANIMALS, FIX, INDEPENDENT, RHO, SWITCH, Study
-from herdsim.inference.kernel.rates import Rates, log_stretch, rate_at
+from herdsim.inference.kernel.rates import Rates, rate_at
 
 NO_MOVE = (-1, 0.0)
 _USUAL = 0.85  # How often a swap adds and removes whole excursions, rather than parts of them
@@ -25,24 +25,6 @@ def _insert(events: np.ndarray, count: int, time: float, slot: int) -> int:
         index -= 1
     put(events, index, time, slot, SWITCH)
     return count + 1
-
-
-@leaf
-def log_block(
-    rates: Rates, study: Study, block: np.ndarray, states: np.ndarray, start: float, end: float
-) -> float:
-    """The log density of the animals' switches in a block, given the states at its start."""
-    total, none = 0.0, study.start[:0]
-    for walker in range(len(states) - 1):
-        state, since = states[walker], max(start, study.start[walker])
-        for index in range(len(block)):
-            event = block[index]
-            if event.slot == ANIMALS + walker and event.kind == SWITCH:
-                total += log_stretch(rates, walker, state, none, since, event.time)
-                total += math.log(rate_at(rates, walker, state, event.time))
-                state, since = 1 - state, event.time
-        total += log_stretch(rates, walker, state, none, since, min(end, study.end[walker]))
-    return total
 
 
 @leaf
@@ -64,7 +46,7 @@ def choose_pivot(
         event = block[index]
         if event.kind == FIX and abs(event.time - pivot) < 0.5 * study.interval:
             furthest = max(furthest, abs(event.place - place))
-    return pivot, min(1.0, furthest**2 / (4 * theta[RHO] ** 2 * study.interval))
+    return pivot, min(1.0, furthest / (2 * theta[RHO] * math.sqrt(study.interval)))
 
 
 @leaf

@@ -179,7 +179,7 @@ def log_likelihood(
     tape = np.empty((len(events), GAIN + belief.shape[1]))
     begin(belief, theta, study)
     time, updated, pinned = study.start[animals], np.zeros(animals), np.bool_(False)
-    total = run_filter(
-        events, theta, study.floor, time, belief, first.copy(), updated, tape, pinned
-    )
+    states = first.copy()
+    states[animals] = 0  # The events are on the herd's clock.
+    total = run_filter(events, theta, study.floor, time, belief, states, updated, tape, pinned)
     return total, tape

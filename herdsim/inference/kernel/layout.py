@@ -38,7 +38,7 @@ class Study(NamedTuple):
     leader_sd: float  # and its standard deviation
     floor: float  # The least location error
     interval: float  # The usual time between an animal's fixes
-    focus: np.ndarray  # Times of fixes at which chains have been seen to stick
+    focus: np.ndarray  # Rows of the first and last time of a span in which chains have stuck
 
 
 class Covariates(NamedTuple):
@@ -52,7 +52,7 @@ class Covariates(NamedTuple):
 
 
 class Paths(NamedTuple):
-    """Each walker's first state and switch times."""
+    """Each walker's first state and switch times. An animal's are readings of the herd's clock."""
 
     first: np.ndarray
     offsets: np.ndarray  # Walker w switches at times[offsets[w] : offsets[w + 1]]

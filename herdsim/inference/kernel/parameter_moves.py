@@ -4,8 +4,23 @@ import math
 
 import numpy as np
 
+from herdsim.inference.kernel.clock import carry, make_clock, retime
 from herdsim.inference.kernel.compiled import kernel, leaf
-from herdsim.inference.kernel.layout import Paths, Priors, Study
+from herdsim.inference.kernel.events import list_events
+from herdsim.inference.kernel.kalman import log_likelihood
+from herdsim.inference.kernel.layout import (
+    ALPHA,
+    PACE,
+    REST_START,
+    Covariates,
+    Paths,
+    Priors,
+    Study,
+)
+from herdsim.inference.kernel.rates import log_paths, make_rates
+from herdsim.inference.kernel.warps import stretch_rejoins, stretch_travel
+
+RATE_STEPS, MOTION_STEPS, ALPHA_STEPS, TRAVEL_STEPS, KINDS = range(5)
 
 
 @kernel
@@ -21,37 +36,8 @@ def parameters(free: np.ndarray, priors: Priors) -> tuple[np.ndarray, float]:
     return theta, log_prior
 
 
-@kernel
-def stretch_rejoins(study: Study, paths: Paths, factor: float) -> tuple[Paths, float]:
-    """Stretch the time from each rejoining to the animal's next fix or switch, and the Jacobian.
-
-    A fix tells how far an animal has caught up, which is alpha times that time. So alpha can move
-    much further if the time moves against it. Each rejoining stays between its neighbours, by a map
-    that the inverse factor undoes.
-    """
-    times, product, log_jacobian = paths.times.copy(), 1.0, 0.0
-    for animal in range(len(paths.first) - 1):
-        begin, stop, fix = paths.offsets[animal], paths.offsets[animal + 1], study.offsets[animal]
-        for index in range(begin + 1 - paths.first[animal], stop, 2):
-            while study.fixes[study.by_animal[fix + 1]].time <= times[index]:
-                fix += 1
-            low = study.fixes[study.by_animal[fix]].time
-            high = study.fixes[study.by_animal[fix + 1]].time
-            low = max(low, times[index - 1]) if index > begin else low
-            high = min(high, times[index + 1]) if index + 1 < stop else high
-            after = factor * (high - times[index])
-            scale = (high - low) / (after + times[index] - low)
-            times[index] = high - scale * after
-            if not low < times[index] < high:
-                return paths, -math.inf
-            product *= factor * scale * scale
-            if not 1e-100 < product < 1e100:
-                log_jacobian, product = log_jacobian + math.log(product), 1.0
-    return Paths(paths.first, paths.offsets, times), log_jacobian + math.log(product)
-
-
 @leaf
-def draw_step(
+def _draw_step(
     rng: np.random.Generator, shape: np.ndarray, noise: np.ndarray, step: np.ndarray
 ) -> None:
     """Fill `noise` with a random direction of length about 1, and `step` with its image."""
@@ -69,7 +55,7 @@ def draw_step(
 
 
 @leaf
-def adapt(
+def _adapt(
     shape: np.ndarray, noise: np.ndarray, step: np.ndarray, ratio: float, rate: float
 ) -> None:
     """Stretch the proposal along the last step if that was likely to be accepted, else shrink it.
@@ -84,3 +70,59 @@ def adapt(
     for row in range(len(shape)):
         for column in range(len(shape)):
             shape[row, column] += change * step[row] * noise[column]
+
+
+@kernel
+def update_parameters(
+    rng: np.random.Generator,
+    study: Study,
+    covariates: Covariates,
+    priors: Priors,
+    steps: np.ndarray,
+    free: np.ndarray,
+    paths: Paths,
+    shapes: np.ndarray,
+    adaptation: float,
+) -> tuple[np.ndarray, Paths]:
+    """Make so many steps of each kind, and return the new free coordinates and paths."""
+    noise, step, no_cuts = np.empty(len(free)), np.empty(len(free)), np.empty(0)
+    theta, log_prior = parameters(free, priors)
+    clock = make_clock(theta, study, paths)
+    timed, events, log_like = retime(study, clock), study.fixes, 0.0
+    log_path = log_paths(make_rates(theta, study, covariates, clock), study, paths)
+    if steps[MOTION_STEPS] + steps[ALPHA_STEPS] + steps[TRAVEL_STEPS]:
+        events = list_events(timed, paths, no_cuts)
+        log_like = log_likelihood(events, paths.first, theta, timed)[0]
+    for kind in range(KINDS):
+        for _ in range(steps[kind]):
+            _draw_step(rng, shapes[kind], noise, step)
+            new_free = free + step
+            new_theta, new_prior = parameters(new_free, priors)
+            new_paths, new_clock, new_timed, new_events = paths, clock, timed, events
+            new_path, new_like, ratio = log_path, log_like, 0.0
+            if kind == ALPHA_STEPS:
+                new_paths, ratio = stretch_rejoins(timed, paths, theta[ALPHA] / new_theta[ALPHA])
+            elif kind == TRAVEL_STEPS:
+                factor = theta[REST_START] / new_theta[REST_START]
+                new_paths, ratio = stretch_travel(study, paths, factor)
+            retimed = kind == TRAVEL_STEPS or new_theta[PACE] != theta[PACE]
+            if retimed:
+                new_clock = make_clock(new_theta, study, new_paths)
+                new_timed = retime(study, new_clock)
+                new_paths, log_jacobian = carry(timed, new_timed, new_paths)
+                ratio += log_jacobian
+            if retimed or kind == ALPHA_STEPS:
+                new_events = list_events(new_timed, new_paths, no_cuts)
+            if retimed or kind != MOTION_STEPS:
+                rates = make_rates(new_theta, study, covariates, new_clock)
+                new_path = log_paths(rates, study, new_paths)
+            if kind != RATE_STEPS:
+                new_like = log_likelihood(new_events, paths.first, new_theta, new_timed)[0]
+            ratio += new_prior - log_prior + new_path - log_path + new_like - log_like
+            if ratio > -rng.standard_exponential():
+                free, theta, paths, events = new_free, new_theta, new_paths, new_events
+                log_prior, log_path, log_like = new_prior, new_path, new_like
+                clock, timed = new_clock, new_timed
+            if adaptation:
+                _adapt(shapes[kind], noise, step, ratio, adaptation)
+    return free, paths

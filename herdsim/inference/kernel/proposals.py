@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from herdsim.inference.kernel.compiled import inline, leaf
-from herdsim.inference.kernel.rates import LOG_FIRST, Rates, log_stretch, rate_at
+from herdsim.inference.kernel.rates import BASE, LOG_FIRST, Rates, log_stretch, rate_at
 
 ROOM = 24  # The most switches that one proposal may take out or put in
 NOTHING = (0, -1, 0.0)
@@ -38,8 +38,11 @@ def propose(
         The new state at the start; the number of switch times written to `trial`, or -1 if there
         is nothing to try; and the log of the Hastings ratio, all but the likelihood.
     """
-    if rng.random() < 0.5:
+    kind = rng.random()
+    if kind < 0.4:
         new_state, count, ratio = _shift(rng, window, state, times, trial)
+    elif kind < 0.75:
+        new_state, count, ratio = _add_or_drop(rng, rates, window, state, times, trial)
     else:
         new_state, count, ratio = _redraw(rng, rates, window, state, times, trial)
     if count >= 0:
@@ -54,22 +57,62 @@ def propose(
 def _shift(
     rng: np.random.Generator, window: Window, state: int, times: np.ndarray, trial: np.ndarray
 ) -> tuple[int, int, float]:
-    """Move one switch, or two neighbours together, by a step of random scale."""
+    """Move one switch, or two neighbours together, round the gap between the next ones."""
     count = len(times)
-    if count == 0:
-        return NOTHING
     low = int(rng.random() * count)
     high = low + (2 if rng.random() < 0.25 else 1)
-    step = window.interval * rng.random() ** 2 * (rng.random() - 0.5) * 1.5
     if high > count:
         return NOTHING
-    before = times[low - 1] if low else window.start
-    after = times[high] if high < count else window.end
-    if not (before < times[low] + step and times[high - 1] + step < after):
-        return NOTHING
+    least = (times[low - 1] if low else window.start) - times[low]
+    most = (times[high] if high < count else window.end) - times[high - 1]
+    step = 4 * (most - least) * (rng.random() - 0.5) ** 3
+    step += (most - least) * (int(step <= least) - int(step >= most))
     for index in range(count):
         trial[index] = times[index] + (step if low <= index < high else 0.0)
-    return state, count, 0.0
+    return (state, count, 0.0) if _in_order(window, trial[:count]) else NOTHING
+
+
+@inline
+def _in_order(window: Window, times: np.ndarray) -> bool:
+    last, good = window.start, True
+    for time in times:
+        last, good = time, good & (last < time)
+    return good and last < window.end
+
+
+@inline
+def _add_or_drop(
+    rng: np.random.Generator,
+    rates: Rates,
+    window: Window,
+    state: int,
+    times: np.ndarray,
+    trial: np.ndarray,
+) -> tuple[int, int, float]:
+    """Put a short spell of the other state in at a random time, or take any spell out."""
+    count, length, adding = len(times), window.end - window.start, rng.random() < 0.5
+    low = 0
+    if adding:
+        time = window.start + length * rng.random()
+        for earlier in times:
+            low += earlier < time
+    elif count >= 2:
+        low = int(rng.random() * (count - 1))
+    else:
+        return NOTHING
+    rate = rates.own[window.walker, BASE, (state + low + 1) & 1] + 5 / window.interval
+    if not adding:
+        for index in range(count - 2):
+            trial[index] = times[index + 2 * (index >= low)]
+        lasted = times[low + 1] - times[low]
+        return state, count - 2, math.log(rate * (count - 1) / length) - rate * lasted
+    for index in range(count):
+        trial[index + 2 * (index >= low)] = times[index]
+    wait = rng.standard_exponential()
+    trial[low], trial[low + 1] = time, time + wait / rate
+    if not _in_order(window, trial[: count + 2]):
+        return NOTHING
+    return state, count + 2, wait - math.log(rate * (count + 1) / length)
 
 
 @inline

@@ -4,6 +4,8 @@ An animal's rate of leaving a state is its own constant times a shape in time th
 a step function times exp(a cos(angle) + b sin(angle)) of the angle of the day. The second factor
 is integrated through its Fourier series, whose coefficients are modified Bessel functions; the
 series is summed to rounding error, so there is no time grid.
+
+The animals' rates are per hour of the herd's clock, and their times are its readings.
 """
 
 import cmath
@@ -12,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from herdsim.inference.kernel.clock import READING, SPEED, TIME, reading_at, row_at, time_at
 from herdsim.inference.kernel.compiled import inline, kernel, leaf
 from herdsim.inference.kernel.layout import EFFECTS, LAMBDA12, REST_START, Covariates, Paths, Study
 
@@ -27,6 +30,7 @@ class Rates(NamedTuple):
     pieces: np.ndarray  # (6, pieces): BREAK, PHASE, LOG_LEVEL, OFFSET
     series: np.ndarray  # (states, 2 + harmonics): a - ib, the daily mean, each harmonic's integral
     varying: int  # The rates of walkers below this number vary in time
+    clock: np.ndarray
 
 
 @leaf
@@ -58,8 +62,22 @@ def _shape_integral(rates: Rates, state: int, time: float) -> float:
 
 
 @leaf
-def log_shape(rates: Rates, state: int, time: float) -> float:
+def _exposure(rates: Rates, state: int, start: float, end: float) -> float:
+    """The integral of the shape between two readings of the clock."""
+    clock, total = rates.clock, 0.0
+    below = _shape_integral(rates, state, time_at(clock, start))
+    row, last = row_at(clock, READING, start), row_at(clock, READING, end)
+    for each in range(row, last + 1):
+        until = clock[each + 1, TIME] if each < last else time_at(clock, end)
+        above = _shape_integral(rates, state, until)
+        total, below = total + clock[each, SPEED] * (above - below), above
+    return total
+
+
+@leaf
+def _log_shape(rates: Rates, state: int, reading: float) -> float:
     """The log of the factor by which the time changes an animal's rate of leaving a state."""
+    time = time_at(rates.clock, reading)
     piece = _piece(rates, time)
     turn = cmath.rect(1.0, rates.pieces[PHASE, piece] + TURN * time)
     return rates.pieces[LOG_LEVEL + state, piece] + (rates.series[state, 0] * turn).real
@@ -69,7 +87,7 @@ def log_shape(rates: Rates, state: int, time: float) -> float:
 def rate_at(rates: Rates, walker: int, state: int, time: float) -> float:
     """The walker's rate of leaving a state."""
     base = rates.own[walker, BASE, state]
-    return base * math.exp(log_shape(rates, state, time)) if walker < rates.varying else base
+    return base * math.exp(_log_shape(rates, state, time)) if walker < rates.varying else base
 
 
 @leaf
@@ -89,7 +107,7 @@ def _fill_series(series: np.ndarray, a: float, b: float) -> None:
 
 
 @kernel
-def make_rates(theta: np.ndarray, study: Study, covariates: Covariates) -> Rates:
+def make_rates(theta: np.ndarray, study: Study, covariates: Covariates, clock: np.ndarray) -> Rates:
     """The rates that a parameter vector implies."""
     animals, traits = covariates.of_animal.shape
     pieces, conditions = covariates.of_time.shape
@@ -107,6 +125,7 @@ def make_rates(theta: np.ndarray, study: Study, covariates: Covariates) -> Rates
         np.zeros((6, pieces)),
         np.zeros((2, 2 + harmonics), np.complex128),
         animals if covariates.daily or conditions else 0,
+        clock,
     )
     for state in range(2):
         rates.series[state, 1] = 1
@@ -132,8 +151,8 @@ def make_rates(theta: np.ndarray, study: Study, covariates: Covariates) -> Rates
             rates.own[walker, BASE, state] = rate
             rates.own[walker, LOG_BASE, state] = math.log(rate)
     for walker in range(animals + 1):
-        leave = rate_at(rates, walker, 0, study.start[walker])
-        back = rate_at(rates, walker, 1, study.start[walker])
+        start = reading_at(clock, study.start[walker])
+        leave, back = rate_at(rates, walker, 0, start), rate_at(rates, walker, 1, start)
         rates.own[walker, LOG_FIRST, 0] = math.log(back / (leave + back))
         rates.own[walker, LOG_FIRST, 1] = math.log(leave / (leave + back))
     return rates
@@ -149,12 +168,12 @@ def log_stretch(
         until = times[index] if index < len(times) else end
         exposure = until - start
         if walker < rates.varying:
-            exposure = _shape_integral(rates, state, until) - _shape_integral(rates, state, start)
+            exposure = _exposure(rates, state, start, until)
         total -= rates.own[walker, BASE, state] * exposure
         if index < len(times):
             total += rates.own[walker, LOG_BASE, state]
             if walker < rates.varying:
-                total += log_shape(rates, state, until)
+                total += _log_shape(rates, state, until)
         start, state = until, 1 - state
     return total
 
@@ -167,5 +186,8 @@ def log_paths(rates: Rates, study: Study, paths: Paths) -> float:
         state = paths.first[walker]
         times = paths.times[paths.offsets[walker] : paths.offsets[walker + 1]]
         total += rates.own[walker, LOG_FIRST, state]
-        total += log_stretch(rates, walker, state, times, study.start[walker], study.end[walker])
+        start, end = study.start[walker], study.end[walker]
+        if walker < len(paths.first) - 1:
+            start, end = reading_at(rates.clock, start), reading_at(rates.clock, end)
+        total += log_stretch(rates, walker, state, times, start, end)
     return total

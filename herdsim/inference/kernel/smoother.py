@@ -12,7 +12,6 @@ import numpy as np
 
 from herdsim.inference.kernel.compiled import inline, kernel, leaf
 from herdsim.inference.kernel.kalman import (
-    CLOCK,
     COV,
     GAIN,
     KEEP,
@@ -32,7 +31,6 @@ from herdsim.inference.kernel.layout import (
     ERROR,
     FIX,
     FOLLOWING,
-    HERD_SWITCH,
     HOME_X,
     HOME_Y,
     LEADER,
@@ -42,10 +40,7 @@ from herdsim.inference.kernel.layout import (
 )
 
 # The leader and its trailing point at one moment, with the index of the next such moment.
-KNOT = np.dtype(
-    [("time", "f8"), ("clock", "f8"), ("leader", "c16"), ("trail", "c16"), ("next", "i8")],
-    align=True,
-)
+KNOT = np.dtype([("time", "f8"), ("leader", "c16"), ("trail", "c16"), ("next", "i8")], align=True)
 
 
 @inline
@@ -96,7 +91,7 @@ def draw_hidden(
             state[TRAIL] = row[PULL] * state[LEADER] + row[KEEP_G] * state[TRAIL] + terms[1]
             state[LEADER] = row[KEEP_L] * state[LEADER] + terms[0]
             following = False
-            if slot >= ANIMALS and kind != HERD_SWITCH:
+            if slot >= ANIMALS:
                 following = row[STATE] == FOLLOWING
                 if filtering:
                     terms[2] = math.sqrt(row[VAR]) * normal(rng)
@@ -107,7 +102,7 @@ def draw_hidden(
                     state[slot] += state[TRAIL] if following else -state[TRAIL]
             if not filtering:
                 knot = knots[index]
-                knot.time, knot.clock, knot.next = event.time, row[CLOCK], index + 1
+                knot.time, knot.next = event.time, index + 1
                 knot.leader, knot.trail = state[LEADER], state[TRAIL]
                 if kind == CUT:
                     event.place = state[slot]
@@ -129,7 +124,7 @@ def _correct(events: np.ndarray, tape: np.ndarray, noise: np.ndarray, pull: np.n
     pull[:] = 0
     for index in range(len(events) - 1, -1, -1):
         row, terms, slot, kind = tape[index], noise[index], events[index].slot, events[index].kind
-        animal = slot >= ANIMALS and kind != HERD_SWITCH
+        animal = slot >= ANIMALS
         following = animal and row[STATE] == FOLLOWING
         if kind == FIX:
             x, y = terms[3].real, terms[3].imag

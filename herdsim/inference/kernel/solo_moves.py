@@ -34,6 +34,7 @@ from herdsim.inference.kernel.smoother import leader_noise
 # One of an animal's fixes, with what it and all later fixes say of the animal's true position.
 STOP = np.dtype([("knot", "i8"), ("place", "c16"), ("mean", "c16"), ("var", "f8")], align=True)
 Work = tuple[np.ndarray, np.ndarray, np.ndarray]  # A window's knots, and a trial's times and knots
+_LONGEST = 30  # Fix intervals in a window
 
 
 @leaf
@@ -53,18 +54,13 @@ def _knot_at(
     while knots[knots[low].next].time <= time:
         low = knots[low].next
     left, right = knots[low], knots[knots[low].next]
-    clock = left.clock + (right.clock - left.clock) * (time - left.time) / (right.time - left.time)
-    if clock <= left.clock:
+    if time == left.time:
         return low
-    if clock >= right.clock:
-        return left.next
 
     alpha, beta, rho2 = theta[ALPHA], theta[BETA], theta[RHO] ** 2
-    keep_l, pull, keep_g, ll, lg, gg = leader_transition(alpha, beta, clock - left.clock)
+    keep_l, pull, keep_g, ll, lg, gg = leader_transition(alpha, beta, time - left.time)
     leader, trail = keep_l * left.leader, pull * left.leader + keep_g * left.trail
-    keep_l, pull, keep_g, end_ll, end_lg, end_gg = leader_transition(
-        alpha, beta, right.clock - clock
-    )
+    keep_l, pull, keep_g, end_ll, end_lg, end_gg = leader_transition(alpha, beta, right.time - time)
     # Condition on the right knot's L, and then on what its G adds to that.
     l_l, g_l, l_g, g_g = keep_l * ll, keep_l * lg, pull * ll + keep_g * lg, pull * lg + keep_g * gg
     end_ll, end_lg = end_ll + keep_l * l_l, end_lg + keep_l * l_g
@@ -83,7 +79,7 @@ def _knot_at(
     index = knots[-1].next
     knots[-1].next += 1
     knot = knots[index]
-    knot.time, knot.clock, knot.next = time, clock, left.next
+    knot.time, knot.next = time, left.next
     knot.leader = leader + l_l * by_l * miss_l + l_g * by_g * miss_g + noise_l
     knot.trail = trail + g_l * by_l * miss_l + g_g * by_g * miss_g + noise_g
     left.next = index
@@ -98,7 +94,7 @@ def _step(
     keep, shift, var = 1.0, 0j, 0.0
     for index in range(len(marks) + 1):
         right = marks[index] if index < len(marks) else end
-        span = knots[right].clock - knots[left].clock
+        span = knots[right].time - knots[left].time
         if state == FOLLOWING:
             kept, added = offset_transition(theta[ALPHA], span)
             keep, var = keep * kept, kept * kept * var + theta[SIGMA] ** 2 * added
@@ -190,7 +186,10 @@ def _update_animal(
     mean, var, state = stops[0].place, error2, first
     begin = read = written = 0
     while begin < len(stops) - 1:
-        end = min(begin + 1 + int(rng.random() * 2.6 + 0.7), len(stops) - 1)
+        steps = min(1 + int(rng.random() * 2.6 + 0.7), len(stops) - 1 - begin)
+        end, due = begin + steps, knots[stops[begin].knot].time + 0.5 * steps * study.interval
+        while end < min(len(stops) - 1, begin + _LONGEST) and knots[stops[end].knot].time < due:
+            end += 1  # Few switches fall in a rest, so a window must reach across it.
         part, times, count = stops[begin : end + 1], new[written:], 0
         low, high = part[0].knot, part[-1].knot
         last = end == len(stops) - 1
@@ -199,7 +198,7 @@ def _update_animal(
             times[count], marks[count] = knots[old[read]].time, old[read]
             count, read = count + 1, read + 1
         now = _filter(theta, error2, knots, part, mean, var, state, times[:count], marks)
-        for _ in range(tries * (end - begin)):
+        for _ in range(tries * steps):
             if knots[-1].next + ROOM >= len(knots):
                 break
             new_state, new_count, ratio = propose(rng, rates, window, state, times[:count], trial)
@@ -262,17 +261,14 @@ def update_animals(
     first, offsets = paths.first.copy(), np.zeros(animals + 2, np.int64)
     times = np.empty(len(knots))
     work = np.empty(len(knots), np.int64), np.empty(len(knots)), np.empty(len(knots), np.int64)
-    for walker in range(animals + 1):
+    for walker in range(animals):
         old = of_switch[paths.offsets[walker] : paths.offsets[walker + 1]]
         new = times[offsets[walker] :]
-        if walker < animals:
-            own = stops[study.offsets[walker] : study.offsets[walker + 1]]
-            first[walker], count = _update_animal(
-                rng, theta, study, rates, knots, own, walker, first[walker], old, new, work, tries
-            )
-        else:
-            count = len(old)
-            for index in range(count):
-                new[index] = knots[old[index]].time
+        own = stops[study.offsets[walker] : study.offsets[walker + 1]]
+        first[walker], count = _update_animal(
+            rng, theta, study, rates, knots, own, walker, first[walker], old, new, work, tries
+        )
         offsets[walker + 1] = offsets[walker] + count
-    return Paths(first, offsets, times[: offsets[-1]].copy())
+    times = np.concatenate((times[: offsets[-2]], paths.times[paths.offsets[-2] :]))
+    offsets[-1] = len(times)
+    return Paths(first, offsets, times)

@@ -7,18 +7,23 @@ hidden positions afresh, and then updates paths given some of those.
 import numpy as np
 
 from herdsim.inference.kernel.block_moves import draw_cuts, update_blocks
+from herdsim.inference.kernel.clock import make_clock, retime
 from herdsim.inference.kernel.compiled import kernel
 from herdsim.inference.kernel.events import list_events
 from herdsim.inference.kernel.kalman import log_likelihood
-from herdsim.inference.kernel.layout import ALPHA, Covariates, Paths, Priors, Study
-from herdsim.inference.kernel.parameter_moves import adapt, draw_step, parameters, stretch_rejoins
-from herdsim.inference.kernel.rates import log_paths, make_rates
+from herdsim.inference.kernel.layout import Covariates, Paths, Priors, Study
+from herdsim.inference.kernel.melts import cut_around
+from herdsim.inference.kernel.parameter_moves import KINDS, parameters, update_parameters
+from herdsim.inference.kernel.rates import make_rates
+from herdsim.inference.kernel.rest_moves import update_rests
 from herdsim.inference.kernel.smoother import draw_hidden
 from herdsim.inference.kernel.solo_moves import spare_knots, update_animals
 from herdsim.inference.kernel.tally import add_states, write_shares
 
-# The columns of a plan, which says how many of each move each stage makes.
-RATE_STEPS, MOTION_STEPS, ALPHA_STEPS, SOLO_TRIES, ANIMAL_TRIES, HERD_TRIES, SWAPS = range(7)
+# The columns of a plan, after those for the other steps of parameters. A melt takes the place of a
+# stage's block moves once in RARITY iterations.
+REST_STEPS, SOLO_TRIES, ANIMAL_TRIES, HERD_TRIES = range(KINDS, KINDS + 4)
+SWAPS, LEVELS, RARITY, COLUMNS = range(KINDS + 4, KINDS + 8)
 
 
 @kernel
@@ -45,59 +50,41 @@ def iterate(
         plan: A row for each stage.
         free: The free coordinates of the parameters.
         paths: The discrete paths.
-        shapes: The square roots of the proposal covariances for the three kinds of step.
+        shapes: The square roots of the proposal covariances for each kind of step.
         adaptation: How fast `shapes` adapts, in place, at each iteration.
         draws: Gets the free coordinates and then each animal's share of time independent.
         sums: Each iteration adds its hidden states to it.
     """
     size = len(free)
-    noise, step = np.empty(size), np.empty(size)
     for iteration in range(len(draws)):
         for number, stage in enumerate(plan):
-            theta, log_prior = parameters(free, priors)
-            rates = make_rates(theta, study, covariates)
-            log_path = log_paths(rates, study, paths)
+            if stage[REST_STEPS]:
+                free, paths = update_rests(rng, study, priors, free, paths, stage[REST_STEPS])
+            free, paths = update_parameters(
+                rng, study, covariates, priors, stage, free, paths, shapes, adaptation[iteration]
+            )
+            theta = parameters(free, priors)[0]
+            clock = make_clock(theta, study, paths)
+            timed, rates = retime(study, clock), make_rates(theta, study, covariates, clock)
+            cuts, focus = np.empty(0), np.nan
             blocks = stage[ANIMAL_TRIES] + stage[HERD_TRIES] + stage[SWAPS] > 0
-            cuts = draw_cuts(rng, study) if blocks else np.empty(0)
-            events = list_events(study, paths, cuts)
-            log_like, tape = log_likelihood(events, paths.first, theta, study)
-            for move in range(SOLO_TRIES):
-                for _ in range(stage[move]):
-                    draw_step(rng, shapes[move], noise, step)
-                    new_free = free + step
-                    new_theta, new_prior = parameters(new_free, priors)
-                    new_paths, new_events, new_rates, new_path = paths, events, rates, log_path
-                    new_like, new_tape, ratio = log_like, tape, new_prior - log_prior
-                    if move == ALPHA_STEPS:
-                        factor = theta[ALPHA] / new_theta[ALPHA]
-                        new_paths, log_jacobian = stretch_rejoins(study, paths, factor)
-                        new_events = list_events(study, new_paths, cuts)
-                        ratio += log_jacobian
-                    if move == RATE_STEPS:
-                        new_rates = make_rates(new_theta, study, covariates)
-                    else:
-                        first = paths.first
-                        new_like, new_tape = log_likelihood(new_events, first, new_theta, study)
-                    if move != MOTION_STEPS:
-                        new_path = log_paths(new_rates, study, new_paths)
-                    ratio += new_path - log_path + new_like - log_like
-                    if ratio > -rng.standard_exponential():
-                        free, theta, log_prior = new_free, new_theta, new_prior
-                        paths, events, rates, log_path = new_paths, new_events, new_rates, new_path
-                        log_like, tape = new_like, new_tape
-                    if adaptation[iteration]:
-                        adapt(shapes[move], noise, step, ratio, adaptation[iteration])
+            if stage[LEVELS] and len(study.focus) and rng.random() * stage[RARITY] < 1:
+                cuts, focus = cut_around(rng, study, timed)
+            elif blocks:
+                cuts = draw_cuts(rng, study if stage[HERD_TRIES] else timed, timed)
+            events = list_events(timed, paths, cuts)
+            tape = log_likelihood(events, paths.first, theta, timed)[1]
             spare = spare_knots(study, stage[SOLO_TRIES])
-            knots = draw_hidden(rng, events, tape, theta, study, spare)
+            knots = draw_hidden(rng, events, tape, theta, timed, spare)
             if number == 0:
-                add_states(sums, theta, paths, events, tape, knots)
-                write_shares(draws[iteration, size:], study, paths)
+                add_states(sums, theta, study, clock, paths, events, tape, knots)
+                write_shares(draws[iteration, size:], study, clock, paths)
                 for index in range(size):
                     draws[iteration, index] = free[index]
             if stage[SOLO_TRIES]:
                 tries = stage[SOLO_TRIES]
-                paths = update_animals(rng, theta, study, rates, paths, events, knots, tries)
+                paths = update_animals(rng, theta, timed, rates, paths, events, knots, tries)
             elif blocks:
-                tries = stage[ANIMAL_TRIES], stage[HERD_TRIES], stage[SWAPS]
-                paths = update_blocks(rng, theta, study, rates, paths, events, *tries)
+                moves = stage[ANIMAL_TRIES], stage[HERD_TRIES], stage[SWAPS], stage[LEVELS]
+                paths = update_blocks(rng, theta, study, timed, rates, paths, events, moves, focus)
     return free, paths

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from herdsim.inference.kernel.clock import TIME, row_at, time_at
 from herdsim.inference.kernel.compiled import leaf
 from herdsim.inference.kernel.kalman import STATE
 from herdsim.inference.kernel.layout import (
     ANIMALS,
     FIX,
-    HERD_SWITCH,
     HOME_X,
     HOME_Y,
     INDEPENDENT,
@@ -23,21 +23,21 @@ STRAYING, RESTED, LEADER_X, LEADER_Y, LEADER_SQUARE, SUMS = range(6)
 def add_states(
     sums: np.ndarray,
     theta: np.ndarray,
+    study: Study,
+    clock: np.ndarray,
     paths: Paths,
     events: np.ndarray,
     tape: np.ndarray,
     knots: np.ndarray,
 ) -> None:
     """Add the animal's state, the herd's state and the leader's position at each fix."""
-    fix, resting = 0, paths.first[-1]
+    fix = 0
     for index in range(len(events)):
         event = events[index]
-        if event.kind == HERD_SWITCH:
-            resting = 1 - resting
-        elif event.kind <= FIX:
+        if event.kind <= FIX:
             away = knots[index].leader - (event.place - complex(theta[HOME_X], theta[HOME_Y]))
             sums[fix, STRAYING] += tape[index, STATE] if event.slot >= ANIMALS else 0.0
-            sums[fix, RESTED] += resting
+            sums[fix, RESTED] += (paths.first[-1] + row_at(clock, TIME, study.fixes[fix].time)) & 1
             sums[fix, LEADER_X] += away.real
             sums[fix, LEADER_Y] += away.imag
             sums[fix, LEADER_SQUARE] += away.real**2 + away.imag**2
@@ -45,12 +45,13 @@ def add_states(
 
 
 @leaf
-def write_shares(shares: np.ndarray, study: Study, paths: Paths) -> None:
+def write_shares(shares: np.ndarray, study: Study, clock: np.ndarray, paths: Paths) -> None:
     """Write each animal's share of time independent."""
     for animal in range(len(shares)):
         state, start, end = paths.first[animal], study.start[animal], study.end[animal]
         total, since = 0.0, start
-        for time in paths.times[paths.offsets[animal] : paths.offsets[animal + 1]]:
+        for reading in paths.times[paths.offsets[animal] : paths.offsets[animal + 1]]:
+            time = time_at(clock, reading)
             total += (time - since) * (state == INDEPENDENT)
             state, since = 1 - state, time
         total += (end - since) * (state == INDEPENDENT)

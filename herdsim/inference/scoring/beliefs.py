@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from herdsim.inference.kernel.clock import TIME, set_clock
 from herdsim.inference.kernel.events import put
 from herdsim.inference.kernel.kalman import CLOCK, run_filter
-from herdsim.inference.kernel.layout import ANIMALS, HERD_SWITCH, SWITCH
+from herdsim.inference.kernel.layout import ANIMALS, HERD_SWITCH, PACE, SWITCH
 from herdsim.inference.scoring.compiled import leaf
 
 
@@ -62,6 +63,26 @@ def advance(
     )
     for animal in range(len(updated) if count else 0):
         updated[animal] -= filters.tape[0, CLOCK]
+
+
+@leaf
+def read_clock(
+    filters: Filters, row: int, switches: np.ndarray, step: np.void, room: np.ndarray
+) -> int:
+    """Write a particle's clock for a step into `room`. Returns its number of rows.
+
+    The filter in `row` has taken in the step's fixes, and `switches` are the particle's.
+    """
+    state, count, times = filters.states[row, -1], 0, room[len(room) // 2 :, TIME]
+    for index in range(len(switches)):
+        time = switches[index].time
+        if switches[index].kind == HERD_SWITCH:
+            if (time <= step["start"]) != (time < filters.fixes[max(step["after"] - 1, 0)].time):
+                state = 1 - state
+            if step["start"] < time < step["end"]:
+                times[count], count = time, count + 1
+    set_clock(room, filters.theta[PACE], state, times[:count], step["start"], step["start"])
+    return count + 1
 
 
 @leaf

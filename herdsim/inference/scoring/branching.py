@@ -5,6 +5,7 @@ moment. Its first state is then drawn as late as the rest of its first stretch.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,22 +16,30 @@ _LEAST = 0.5  # Further switches are proposed at least so often in a stretch, ho
 _REFRESH = 1.0  # Hours after which a proposal looks again at a rate that varies
 
 
+class Stretch(NamedTuple):
+    """Part of a walker's path. An animal's times are on the herd's clock."""
+
+    walker: int
+    start: float
+    end: float
+    opening: bool  # Whether the path starts here
+
+
 @leaf
-def log_prior(rates: Rates, step: np.void, opening: bool, state: int, times: np.ndarray) -> float:
-    """The log density of switching at just these times in the step's stretch."""
-    total, walker = 0.0, step["walker"]
+def log_prior(rates: Rates, stretch: Stretch, state: int, times: np.ndarray) -> float:
+    """The log density of switching at just these times in the stretch."""
+    total, (walker, start, end, opening) = 0.0, stretch
     if opening:
-        state = 1 if len(times) and times[0] == step["start"] else 0
+        state = 1 if len(times) and times[0] == start else 0
         total, times = rates.own[walker, LOG_FIRST, state], times[state:]
-    return total + log_stretch(rates, walker, state, times, step["start"], step["end"])
+    return total + log_stretch(rates, walker, state, times, start, end)
 
 
 @part
 def draw_switches(
     rng: np.random.Generator,
     rates: Rates,
-    step: np.void,
-    opening: bool,
+    stretch: Stretch,
     state: int,
     exposure: float,
     uniform: float,
@@ -42,8 +51,7 @@ def draw_switches(
     Args:
         rng: The generator.
         rates: The model's rates.
-        step: Whose stretch, and from when to when.
-        opening: Whether the walker's path starts here.
+        stretch: What is drawn.
         state: Its state at the start.
         exposure: The integral over the stretch of the rate of leaving that state.
         uniform: Sets the first switch, so that the caller can spread those evenly.
@@ -53,7 +61,7 @@ def draw_switches(
     Returns:
         `times` or a longer copy, how many it now holds, and the log density of the proposal.
     """
-    walker, time, end = step["walker"], step["start"], step["end"]
+    walker, time, end, opening = stretch
     length = end - time
     density = math.log(0.5) if opening else 0.0
     if not opening or uniform >= 0.5:

@@ -7,7 +7,7 @@ with a particle filter's unbiased likelihood.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -71,6 +71,7 @@ def score(
     *,
     seed: int | np.random.SeedSequence | None = None,
     effort: float = 1.0,
+    pause: Callable[[], None] = lambda: None,
 ) -> Score:
     """Score all fixes but each animal's first. An observed leader's first is left out too.
 
@@ -79,6 +80,7 @@ def score(
         draws: Posterior draws of each free parameter, in arrays of any one shape.
         seed: The same seed gives the same score.
         effort: Multiplies the work, and so divides the Monte Carlo variance.
+        pause: Is called before each run of the filter, and may raise an error to give up.
 
     Raises:
         InputError: If the study is too large, or the draws cannot be scored.
@@ -95,6 +97,7 @@ def score(
     given = np.flatnonzero(fixes["slot"] == LEADER)[:1]
 
     def run(free: np.ndarray, particles: float | np.ndarray) -> np.ndarray:
+        pause()
         theta = problem.vector(dict(zip(problem.priors, problem.natural(free), strict=True)))
         if (np.clip(free, *problem.coordinates.bounds) != free).any():
             return np.full(len(starts), -np.inf)

@@ -67,5 +67,6 @@ class ParticleFilter:
         most = 1 if self.exact else min(_MOST, _BYTES / (32 * size**2))
         by_fix = np.broadcast_to(np.clip(particles, 1, most).astype(np.int64), fixes)
         sizes = by_fix[np.minimum(self._steps["before"], fixes - 1)]
-        rates = make_rates(theta, self.study, self.covariates)
+        start = self.study.start[-1]  # Each particle winds its own clock.
+        rates = make_rates(theta, self.study, self.covariates, np.array([[start, start, 1]]))
         return run_particles(rng, theta, self.study, rates, self._steps, sizes, residuals)

@@ -15,11 +15,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from herdsim.inference.kernel.clock import READING, SPEED, TIME, reading_at, time_at
 from herdsim.inference.kernel.kalman import GAIN, SPREAD, begin, belief_shape
-from herdsim.inference.kernel.layout import EVENT, FIX, Study
-from herdsim.inference.kernel.rates import Rates, log_stretch
-from herdsim.inference.scoring.beliefs import Filters, advance, copy_filter, merge
-from herdsim.inference.scoring.branching import draw_switches, log_prior
+from herdsim.inference.kernel.layout import EVENT, FIX, PACE, Study
+from herdsim.inference.kernel.rates import LOG_FIRST, Rates, log_stretch
+from herdsim.inference.scoring.beliefs import Filters, advance, copy_filter, merge, read_clock
+from herdsim.inference.scoring.branching import Stretch, draw_switches, log_prior
 from herdsim.inference.scoring.compiled import entry, leaf, part
 from herdsim.inference.scoring.schedule import NOBODY
 from herdsim.inference.scoring.weights import (
@@ -58,17 +59,11 @@ def _branch(
     Returns:
         The switch times of all of them.
     """
-    alive, walker = len(cloud.particles), step["walker"]
-    times, used = np.empty(4 * len(children)), 0
-    exposures = (
-        max(1e-9, -log_stretch(rates, walker, 0, times[:0], step["start"], step["end"])),
-        max(1e-9, -log_stretch(rates, walker, 1, times[:0], step["start"], step["end"])),
-    )
-    chances = (-math.expm1(-exposures[0]), -math.expm1(-exposures[1]))
-    total = 0.0
+    alive, room = len(cloud.particles), np.empty((2 * len(cloud.switches) + 2, 3))
+    times, used, total = np.empty(4 * len(children)), 0, 0.0
     for parent in range(alive):
-        state = children[parent].state
-        children[parent].share = math.exp(cloud.particles[parent].log_weight) * chances[state]
+        chance = -math.expm1(-children[parent].exposure)
+        children[parent].share = math.exp(cloud.particles[parent].log_weight) * chance
         total += children[parent].share
     spacing = total / (len(children) - alive)
     parent, ahead, uniform = 0, children[0].share - spacing * rng.random(), rng.random()
@@ -77,16 +72,32 @@ def _branch(
             parent += 1
             ahead += children[parent].share
         ahead, uniform = ahead - spacing, (uniform + _GOLDEN) % 1.0
-        state = children[parent].state
+        state, exposure = children[parent].state, children[parent].exposure
+        clock = room[: _wind(filters, cloud, parent, step, room)]
+        own = Rates(*rates[:4], clock)
+        stretch = Stretch(step["walker"], step["start"], reading_at(clock, step["end"]), opening)
         times, high, density = draw_switches(
-            rng, rates, step, opening, state, exposures[state], uniform, times, used
+            rng, own, stretch, state, exposure, uniform, times, used
         )
         child = children[index]
         child.parent, child.low, child.high = parent, used, high
-        child.log_prior = log_prior(rates, step, opening, state, times[used:high])
-        child.log_prior += math.log(spacing / chances[state]) - density
+        child.log_prior = log_prior(own, stretch, state, times[used:high])
+        child.log_prior += math.log(spacing / -math.expm1(-exposure)) - density
+        for switch in range(used, high):
+            times[switch] = time_at(clock, times[switch])
         used = high
     return times[:used]
+
+
+@leaf
+def _wind(filters: Filters, cloud: Cloud, parent: int, step: np.void, room: np.ndarray) -> int:
+    """Write the clock by which a particle's walker switches in a step. Returns its rows."""
+    particle = cloud.particles[parent]
+    if filters.theta[PACE] < 1 and step["walker"] < filters.updated.shape[1]:
+        own = cloud.switches[particle.low : particle.high]
+        return read_clock(filters, particle.row + 1, own, step, room)
+    room[0, TIME], room[0, READING], room[0, SPEED] = step["start"], step["start"], 1.0
+    return 1
 
 
 @leaf
@@ -201,20 +212,20 @@ def run_particles(
         walker, before, after, most = step.walker, step.before, step.after, sizes[number]
         seen = before < after and study.fixes[before].kind == FIX
         opening = walker != NOBODY and step.start == study.start[walker]
-        stays = (0.0, 0.0)
-        if walker != NOBODY:
-            stays = (
-                log_prior(rates, step, opening, 0, times),
-                log_prior(rates, step, opening, 1, times),
-            )
         events = np.empty(len(cloud.switches) + 1, EVENT)
+        room = np.empty((2 * len(events), 3))
         for index in range(alive):
             parent, child = cloud.particles[index], brood[index]
             child.parent, child.low, child.high = index, 0, 0
-            child.state = filters.states[parent.row + 1, walker]
-            child.log_prior = parent.log_weight + stays[child.state]
+            child.state, child.log_prior = filters.states[parent.row + 1, walker], parent.log_weight
             own = cloud.switches[parent.low : parent.high]
             advance(filters, parent.row + 1, before, after, own, events)
+            if walker != NOBODY:
+                clock = room[: _wind(filters, cloud, index, step, room)]
+                end, timed = reading_at(clock, step.end), Rates(*rates[:4], clock)
+                stay = log_stretch(timed, walker, child.state, times, step.start, end)
+                child.exposure = max(1e-9, -stay)
+                child.log_prior += stay + (rates.own[walker, LOG_FIRST, 0] if opening else 0.0)
             if seen:
                 _read_fix(filters, child)
         children, count = brood[:alive], (most // 4 + 1 if seen else most)

@@ -10,6 +10,7 @@ CHILD = np.dtype(
     [
         ("parent", "i8"),
         ("state", "i8"),  # The walker's, at the start of the stretch
+        ("exposure", "f8"),  # The integral of its rate of leaving that state
         ("low", "i8"),  # Where its new switch times are
         ("high", "i8"),
         ("log_prior", "f8"),  # Its weight before the fix is seen

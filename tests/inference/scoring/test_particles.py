@@ -15,6 +15,7 @@ from herdsim.dynamics.rates import StepFunction
 from herdsim.inference.kernel import rates
 from herdsim.inference.kernel.events import list_events
 from herdsim.inference.kernel.kalman import log_likelihood
+from herdsim.inference.kernel.layout import Paths
 from herdsim.inference.model import Model
 from herdsim.inference.problem import prepare
 from herdsim.inference.scoring import residuals
@@ -47,18 +48,30 @@ def test_without_switching_it_is_exact(variant):
 def brute_force(case, count=3000):
     """Likelihoods at whole paths drawn ahead at constant rates, with their importance weights."""
     rng, study, theta = np.random.default_rng(1), case.problem.study, case.theta
-    true = rates.make_rates(theta, study, case.problem.covariates)
-    constant = leaving_rates(case.values, len(case.problem.ids))
+    constant, covariates = (
+        leaving_rates(case.values, len(case.problem.ids)),
+        case.problem.covariates,
+    )
+    awake = rates.make_rates(theta, study, covariates, np.array([[0.0, 0, 1]]))
     for walker, state in np.ndindex(constant.shape if case.problem.model.covariates else (0, 0)):
-        constant[walker, state] = rates.rate_at(true, walker, state, 2.0)
-    spans = list(zip(constant[:, None], study.start, study.end, strict=True))
+        constant[walker, state] = rates.rate_at(awake, walker, state, 2.0)
     found = []
     for _ in range(count):
-        paths = [redraw(rng, own, None, start, end)[0] for own, start, end in spans]
-        laid = case._replace(paths=paths).kernel_paths
-        events = list_events(study, laid, np.empty(0))
-        found.append(log_likelihood(events, laid.first, theta, study)[0])
+        herd = redraw(rng, constant[-1:], None, study.start[-1], study.end[-1])
+        alone = case._replace(paths=[Path()] * len(case.problem.ids) + herd)
+        timed, clock = alone.timed, alone.clock
+        spans = list(zip(constant[:-1, None], timed.start, timed.end, strict=False))
+        paths = [redraw(rng, own, None, start, end)[0] for own, start, end in spans] + herd
+        laid = Paths(
+            np.array([path.first for path in paths]),
+            np.cumsum([0, *(len(path.times) for path in paths)]),
+            np.array([time for path in paths for time in path.times], float),
+        )
+        events = list_events(timed, laid, np.empty(0))
+        found.append(log_likelihood(events, laid.first, theta, timed)[0])
         if case.problem.model.covariates:
+            spans.append((constant[-1:], study.start[-1], study.end[-1]))
+            true = rates.make_rates(theta, study, covariates, clock)
             found[-1] += rates.log_paths(true, study, laid)
             for path, (own, start, end) in zip(paths, spans, strict=True):
                 found[-1] -= log_paths(own, [path], start, end)
@@ -95,6 +108,7 @@ SMALL = {
     "together": (TOGETHER, {"rest": False}),
     "rest alone": (TOGETHER, {"rest": True, "switching": False}),
     "gap": (GAP, {"rest": False}),
+    "gap and rest": (GAP, {"rest": True}),
     "seen leader": (APART, {"rest": True, "leader": "ou", "leader_id": "b"}),
     "covariates": (APART, {"rest": True, "time_of_day": True, "time_covariates": SNOW}),
 }
