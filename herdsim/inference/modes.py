@@ -78,15 +78,16 @@ def settle(problem: Problem, run: Run, modes: list[Mode]) -> tuple[list[Run], li
         else:
             rivals.append((coordinate, value, mode, f"{found}, too little to rule it out."))
     settled = replace(run, chains=tuple(chains), phase="settled", undecided=())
+    settled = settled if rivals else replace(settled, bridge=None)
     # More effort goes to a mode that may yet prove negligible, but no more than the chains get.
     gaps = [(best.score.total - mode.score.total, mode.score.doubt) for _, _, mode, _ in rivals]
     rough = any(gap + 2 * math.hypot(doubt, best.score.doubt) > NEGLIGIBLE for gap, doubt in gaps)
     if rough and 4 * run.effort <= max(0.4, run.done * len(problem.study.fixes) / _WORK):
         return [replace(settled, effort=4 * run.effort)], notes
     settled = replace(settled, undecided=[each[-1] for each in rivals])
-    # Only all the fixes give true weights.
+    # Only all the fixes give true weights, and only if the filter misses little.
     small = within_size(problem.tracks, _ANIMALS, _FIXES)
-    if not (rivals and run.done >= PATIENCE and small):
+    if not (rivals and run.done >= PATIENCE and small and best.score.missed < NEGLIGIBLE):
         return [settled], notes
     coordinate, value, rival, _ = rivals[0]
     sides = [_side(settled, coordinate, value, mode) for mode in (best, rival)]
@@ -119,5 +120,5 @@ def _side(run: Run, coordinate: int, value: float, mode: Mode) -> Run | None:
     streams = (dict(np.random.default_rng(each).bit_generator.state) for each in seeds)
     chains = tuple(replace(chain, stream=s) for chain, s in zip(cycle(own), streams, strict=False))
     cuts, evidence = [*run.cuts, (coordinate, below, value)], [(mode.score.total, mode.score.doubt)]
-    side = replace(run, seed=int(seed), chains=chains, cuts=cuts, evidence=evidence, undecided=())
-    return side if own else None
+    side = replace(run, seed=int(seed), chains=chains, cuts=cuts, evidence=evidence)
+    return replace(side, undecided=(), bridge=None) if own else None

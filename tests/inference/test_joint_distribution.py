@@ -52,7 +52,8 @@ def make_problem(name):
         key: f"lognormal:{(MEDIANS | more)[key]},0.5" if key in MEDIANS | more else "normal:0.2,0.5"
         for key in prepare(tracks, model).priors
     }
-    return prepare(tracks, Model(**dict(model) | {"priors": priors})).focused([(2, 3), (5.5, 5.5)])
+    problem = prepare(tracks, Model(**dict(model) | {"priors": priors}))
+    return problem.focused([(2, 3), (5.5, 5.5)]).bridged((0, 0.2, 1.0, 1.0))
 
 
 def rate(problem, theta, walker, state, time):
