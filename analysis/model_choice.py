@@ -7,17 +7,21 @@ the same folder goes on from there.
 
 import argparse
 import json
+import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from herdsim.data.tracks import read_tracks
+from herdsim.data.output import OutputFolder
+from herdsim.data.tracks import Tracks, read_tracks
 from herdsim.fits.comparison import rank
 from herdsim.herd import simulate_herd
-from herdsim.inference.fitting import fit
+from herdsim.inference.fitting import Progress, fit
 from herdsim.inference.model import Model
+from herdsim.inference.result import Fit
 from herdsim.inference.scoring.evidence import difference
 
 REST = {"rest_start": 0.075, "rest_end": 0.175, "rest_pace": 0.05}
@@ -29,12 +33,25 @@ KINDS: dict[str, tuple[dict[str, Any], Model]] = {
 }
 
 
+def default_fit(tracks: Tracks, seed: int, max_minutes: float) -> Fit:
+    """A default fit whose time limit starts once it has decided on rest."""
+
+    def interrupt(progress: Progress) -> None:
+        if progress.stage in ("warming up", "sampling"):
+            raise InterruptedError
+
+    with tempfile.TemporaryDirectory() as path:
+        with suppress(InterruptedError):
+            fit(tracks, seed=seed, progress=interrupt, checkpoints=OutputFolder(path))
+        return fit(tracks, max_minutes=max_minutes, checkpoints=OutputFolder(path, resume=True))
+
+
 def study(kind: str, number: int, options: argparse.Namespace) -> dict[str, Any]:
     """Simulate one herd, fit it and compare the fits."""
     began, seed = time.process_time(), 1000 * list(KINDS).index(kind) + number
     max_minutes = options.max_minutes
     tracks = read_tracks(simulate_herd(seed=seed, duration=200, **KINDS[kind][0]).tracks)
-    default = fit(tracks, Model(), seed=seed, max_minutes=max_minutes + options.pilot_minutes)
+    default = default_fit(tracks, seed, max_minutes)
     chosen = "rest" if default.model.rest else "switching"
     fits = {
         name: default if name == chosen else fit(tracks, model, seed=seed, max_minutes=max_minutes)
@@ -47,7 +64,7 @@ def study(kind: str, number: int, options: argparse.Namespace) -> dict[str, Any]
         "kind": kind,
         "seed": seed,
         "first": next(iter(ranking.scores)),
-        "default_rests": None if default.notes[0].startswith("Time ran") else default.model.rest,
+        "default_rests": default.model.rest,
         "over_truth": {
             name: difference(own, truth)._asdict()
             for name, own in ranking.scores.items()
@@ -108,8 +125,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", type=int, nargs="?", default=20, help="of each kind")
     parser.add_argument("--out", type=Path, default=Path("herdsim-model-choice"))
-    parser.add_argument("--max-minutes", type=float, default=30, help="for each fit")
-    parser.add_argument("--pilot-minutes", type=float, default=0, help="more, for the default fit")
+    parser.add_argument(
+        "--max-minutes", type=float, default=30, help="for each fit, after any pilots"
+    )
     parser.add_argument("--effort", type=float, default=1, help="of the comparison")
     options = parser.parse_args()
     if not 1 <= options.studies <= 1000:

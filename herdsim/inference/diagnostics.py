@@ -1,15 +1,12 @@
 """Whether chains have converged."""
 
-import math
 import warnings
 
 import numpy as np
 from arviz_stats.base import array_stats
-from scipy.ndimage import gaussian_filter1d
 
 MAX_R_HAT = 1.01
 MIN_ESS = 400
-_BINS = 40
 _STUCK = 0.5  # Chains are in dispute over a state if their shares of it differ by more.
 
 
@@ -48,28 +45,6 @@ def sticking_spans(
     ]
     sites.sort(key=lambda site: -gaps[site].sum())
     return [(float(times[site[0]]), float(times[site[-1]])) for site in sites]
-
-
-def find_valley(draws: np.ndarray) -> tuple[int, float, float, float] | None:
-    """The coordinate whose draws have the deepest valley, the peaks beside it, and its log depth.
-
-    The draws are (parameters, chains, draws). A valley counts if it is under half as high as both
-    peaks, and has a tenth of the draws on each side.
-    """
-    found = None
-    for coordinate, own in enumerate(draws.reshape(len(draws), -1)):
-        counts, edges = np.histogram(own, _BINS, np.quantile(own, [0.005, 0.995]))
-        counts = gaussian_filter1d(counts / len(own), 1.5, mode="constant") + 1e-4
-        left, right = np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1]
-        depths = np.log(np.minimum(left, right) / counts) * (abs(counts.cumsum() - 0.5) < 0.4)
-        if depths.max() > (found[3] if found else math.log(2)):
-            valley, middles = depths.argmax(), (edges[1:] + edges[:-1]) / 2
-            low, high = (
-                middles[counts[:valley].argmax()],
-                middles[valley + counts[valley:].argmax()],
-            )
-            found = coordinate, float(low), float(high), float(depths.max())
-    return found
 
 
 def group_chains(draws: np.ndarray) -> list[list[int]]:

@@ -78,7 +78,6 @@ def settle(problem: Problem, run: Run, modes: list[Mode]) -> tuple[list[Run], li
         else:
             rivals.append((coordinate, value, mode, f"{found}, too little to rule it out."))
     settled = replace(run, chains=tuple(chains), phase="settled", undecided=())
-    settled = settled if rivals else replace(settled, bridge=None)
     # More effort goes to a mode that may yet prove negligible, but no more than the chains get.
     gaps = [(best.score.total - mode.score.total, mode.score.doubt) for _, _, mode, _ in rivals]
     rough = any(gap + 2 * math.hypot(doubt, best.score.doubt) > NEGLIGIBLE for gap, doubt in gaps)
@@ -120,5 +119,5 @@ def _side(run: Run, coordinate: int, value: float, mode: Mode) -> Run | None:
     streams = (dict(np.random.default_rng(each).bit_generator.state) for each in seeds)
     chains = tuple(replace(chain, stream=s) for chain, s in zip(cycle(own), streams, strict=False))
     cuts, evidence = [*run.cuts, (coordinate, below, value)], [(mode.score.total, mode.score.doubt)]
-    side = replace(run, seed=int(seed), chains=chains, cuts=cuts, evidence=evidence)
-    return replace(side, undecided=(), bridge=None) if own else None
+    side = replace(run, seed=int(seed), chains=chains, cuts=cuts, evidence=evidence, undecided=())
+    return side if own else None

@@ -20,7 +20,6 @@ from herdsim.inference.priors import Scales, choose_priors, measure
 MAX_ANIMALS = 500
 MAX_CELLS = 50_000_000  # Fixes times animals, which sets the memory of a chain
 Cut = tuple[int, bool, float]  # A free coordinate, whether it lies below a value, and that value
-Bridge = tuple[int, float, float, float]  # A free coordinate, two modes of it, and a log weight
 Span = tuple[float, float]  # The times of a first and a last fix
 
 
@@ -60,13 +59,6 @@ class Problem:
             bounds[int(below), coordinate] = value
         return replace(self, coordinates=self.coordinates._replace(bounds=bounds))
 
-    def bridged(self, bridge: Bridge | None) -> "Problem":
-        """The same posterior, with the sampler spending longer between two of its modes."""
-        spans = np.zeros_like(self.coordinates.bridge)
-        if bridge:
-            spans[:, bridge[0]] = bridge[1:]
-        return replace(self, coordinates=self.coordinates._replace(bridge=spans))
-
     def focused(self, spans: Sequence[Span]) -> "Problem":
         """The same posterior, with melts tried in these spans of time."""
         focus = np.array(spans, float).reshape(-1, 2)
@@ -104,7 +96,7 @@ def prepare(tracks: Tracks, model: Model) -> Problem:
     index = np.array([names.index(name) for name in priors], np.int64)
     sd = np.array([prior.sd for prior in priors.values()])
     bounds = np.array([np.full(len(index), -np.inf), np.where(index == layout.PACE, 0, np.inf)])
-    coordinates = Priors(fixed, index, logged, mean, sd, bounds, np.zeros((3, len(index))))
+    coordinates = Priors(fixed, index, logged, mean, sd, bounds)
     return Problem(tracks, model, ids, priors, names, study, covariates, coordinates)
 
 

@@ -13,15 +13,9 @@ from functools import partial
 import numpy as np
 
 from herdsim.inference.chain import Chain, advance, can_swap, start_chain
-from herdsim.inference.diagnostics import (
-    diagnose,
-    find_valley,
-    group_chains,
-    shortfall,
-    sticking_spans,
-)
+from herdsim.inference.diagnostics import diagnose, group_chains, shortfall, sticking_spans
 from herdsim.inference.kernel.tally import STRAYING
-from herdsim.inference.problem import Bridge, Cut, Problem, Span
+from herdsim.inference.problem import Cut, Problem, Span
 
 STRAYS = (-2.0, -0.8, 0.4, 1.6)  # Where each chain's sigma_bm starts, in prior sds
 CHAINS = len(STRAYS)
@@ -32,7 +26,6 @@ SUSPECT_R_HAT = 1.05  # Above this, the chains may be in different modes.
 PATIENCE = 9000  # Until then, chains in modes that both matter are left to cross by themselves.
 RECENT = 2500  # The iterations that show which mode a chain is in now
 MOST_FOCUS = 4  # Spans of time that one check adds to those that get melts
-BRIDGE_HEIGHT = 2.0  # The log of a bridge's greatest weight
 MOST_DRAWS = 4000  # Kept of each chain. Past that, every other draw goes.
 
 
@@ -53,7 +46,6 @@ class Run:
         needed: A guess at the iterations that convergence takes, or 0.
         cuts: The region that the chains are confined to.
         evidence: Estimates of that region's log marginal likelihood, each with its error.
-        bridge: Where the chains get extra weight, to help them between two modes.
         focus: The spans of time that get melts. One that is listed twice gets twice as many.
         effort: The work that the next weighing of modes gets.
         undecided: What to tell the user of modes that the last weighing could not choose between.
@@ -70,7 +62,6 @@ class Run:
     needed: int = 0
     cuts: Sequence[Cut] = ()
     evidence: Sequence[tuple[float, float]] = ()
-    bridge: Bridge | None = None
     focus: Sequence[Span] = ()
     effort: float = 0.1
     undecided: Sequence[str] = ()
@@ -110,7 +101,7 @@ def go_on(problem: Problem, run: Run, count: int, pool: Executor) -> Run:
     iterations = np.arange(run.done, min(run.done + count, run.check))
     rates = adaptation(iterations) * (run.phase == "warm-up")
     kept = (iterations - run.since) % run.stride == 0
-    own = problem.within(run.cuts).bridged(run.bridge).focused(run.focus)
+    own = problem.within(run.cuts).focused(run.focus)
     step = partial(advance, own, adaptation=rates, kept=kept)
     run = replace(run, chains=tuple(pool.map(step, run.chains)), done=run.done + len(iterations))
     return _checked(problem, run) if run.done == run.check else run
@@ -120,14 +111,6 @@ def _checked(problem: Problem, run: Run) -> Run:
     r_hat, ess = diagnose(run.free_draws)
     short, length = shortfall(r_hat, ess), run.done - run.since
     suspect = run.done >= LEAST_WARM_UP and (r_hat > SUSPECT_R_HAT).any()
-    if (
-        suspect
-        and (run.phase == "warm-up" or not run.bridge)
-        and (valley := find_valley(run.free_draws))
-    ):
-        run = replace(run, bridge=(*valley[:3], BRIDGE_HEIGHT))
-        if run.phase == "sampling":  # This adapts the moves, so all that went before is warm-up.
-            return replace(run, phase="warm", shortfall=math.inf)
     # Once the chains have agreed, a long stay in another mode is part of the sampling.
     judged = run.free_draws if run.phase == "sampling" else run.recent_draws
     if suspect and len(group_chains(judged)) > 1:
@@ -136,6 +119,7 @@ def _checked(problem: Problem, run: Run) -> Run:
     # Once there is a focus, the chains get as long again to show that it is enough.
     waited = length >= max(RECENT, run.since * bool(run.focus))
     if suspect and waited and (more := _new_focus(problem, run)):
+        # This adapts the moves, so all that went before becomes warm-up.
         return replace(run, phase="warm", focus=[*run.focus, *more], shortfall=math.inf)
     if run.phase == "sampling":
         return replace(run, shortfall=short, needed=run.since + int(length * short))

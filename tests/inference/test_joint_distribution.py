@@ -52,8 +52,7 @@ def make_problem(name):
         key: f"lognormal:{(MEDIANS | more)[key]},0.5" if key in MEDIANS | more else "normal:0.2,0.5"
         for key in prepare(tracks, model).priors
     }
-    problem = prepare(tracks, Model(**dict(model) | {"priors": priors}))
-    return problem.focused([(2, 3), (5.5, 5.5)]).bridged((0, 0.2, 1.0, 1.0))
+    return prepare(tracks, Model(**dict(model) | {"priors": priors})).focused([(2, 3), (5.5, 5.5)])
 
 
 def rate(problem, theta, walker, state, time):

@@ -9,7 +9,7 @@ import pytest
 from herdsim import read_tracks, simulate_herd
 from herdsim.data.output import OutputFolder
 from herdsim.inference.checkpoint import Checkpoints, Saved
-from herdsim.inference.diagnostics import find_valley, group_chains, sticking_spans
+from herdsim.inference.diagnostics import group_chains, sticking_spans
 from herdsim.inference.fitting import fit
 from herdsim.inference.mixture import Mixture
 from herdsim.inference.model import Model
@@ -54,14 +54,6 @@ def test_chains_are_grouped_by_overlap():
     assert sorted(group_chains(draws)) == [[0, 2], [1, 3]]
     draws[1, 2] += 3.5  # Now it bridges the two.
     assert group_chains(draws) == [[0, 1, 2, 3]]
-
-
-def test_a_valley_is_found_between_two_peaks_alone():
-    rng = np.random.default_rng(0)
-    draws = np.stack([rng.normal(size=(4, 500)), rng.gamma(2, size=(4, 500))])
-    assert find_valley(draws) is None
-    draws[0, 1] += 6
-    assert find_valley(draws)[:3] == pytest.approx((0, 0, 6), abs=0.5)
 
 
 def test_sticking_spans_are_short_and_have_two_states_in_dispute():

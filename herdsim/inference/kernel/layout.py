@@ -68,4 +68,3 @@ class Priors(NamedTuple):
     mean: np.ndarray
     sd: np.ndarray
     bounds: np.ndarray  # The least and the greatest value of each
-    bridge: np.ndarray  # For each, two values and the log of the most extra weight between them

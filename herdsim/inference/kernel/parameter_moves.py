@@ -23,22 +23,10 @@ from herdsim.inference.kernel.warps import stretch_rejoins, stretch_travel
 RATE_STEPS, MOTION_STEPS, ALPHA_STEPS, TRAVEL_STEPS, KINDS = range(5)
 
 
-@leaf
-def log_bridge(free: np.ndarray, priors: Priors) -> float:
-    """The extra log weight that helps chains over the valley between two modes."""
-    total = 0.0
-    for index in range(len(free)):
-        low, high = priors.bridge[0, index], priors.bridge[1, index]
-        if low < free[index] < high:
-            along = (free[index] - low) / (high - low)
-            total += priors.bridge[2, index] * 4 * along * (1 - along)
-    return total
-
-
 @kernel
 def parameters(free: np.ndarray, priors: Priors) -> tuple[np.ndarray, float]:
-    """The parameter vector at these free coordinates, and their log prior with any bridge."""
-    theta, log_prior = priors.fixed.copy(), log_bridge(free, priors)
+    """The parameter vector at these free coordinates, and their log prior up to a constant."""
+    theta, log_prior = priors.fixed.copy(), 0.0
     for index in range(len(free)):
         value = free[index]
         theta[priors.position[index]] = math.exp(value) if priors.logged[index] else value

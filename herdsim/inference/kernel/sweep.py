@@ -1,7 +1,7 @@
 """Iterations of the sampler.
 
-An iteration is a few stages. Each draws the hidden positions afresh, updates paths given some of
-those, and then updates the parameters with the leader integrated out.
+An iteration is a few stages. Each updates the parameters with the leader integrated out, draws the
+hidden positions afresh, and then updates paths given some of those.
 """
 
 import numpy as np
@@ -13,12 +13,7 @@ from herdsim.inference.kernel.events import list_events
 from herdsim.inference.kernel.kalman import log_likelihood
 from herdsim.inference.kernel.layout import Covariates, Paths, Priors, Study
 from herdsim.inference.kernel.melts import cut_around
-from herdsim.inference.kernel.parameter_moves import (
-    KINDS,
-    log_bridge,
-    parameters,
-    update_parameters,
-)
+from herdsim.inference.kernel.parameter_moves import KINDS, parameters, update_parameters
 from herdsim.inference.kernel.rates import make_rates
 from herdsim.inference.kernel.rest_moves import update_rests
 from herdsim.inference.kernel.smoother import draw_hidden
@@ -60,9 +55,14 @@ def iterate(
         draws: Gets the free coordinates and then each animal's share of time independent.
         sums: Each iteration adds its hidden states to it.
     """
-    size, iteration, counts = len(free), 0, True
-    while iteration < len(draws):
+    size = len(free)
+    for iteration in range(len(draws)):
         for number, stage in enumerate(plan):
+            if stage[REST_STEPS]:
+                free, paths = update_rests(rng, study, priors, free, paths, stage[REST_STEPS])
+            free, paths = update_parameters(
+                rng, study, covariates, priors, stage, free, paths, shapes, adaptation[iteration]
+            )
             theta = parameters(free, priors)[0]
             clock = make_clock(theta, study, paths)
             timed, rates = retime(study, clock), make_rates(theta, study, covariates, clock)
@@ -76,7 +76,7 @@ def iterate(
             tape = log_likelihood(events, paths.first, theta, timed)[1]
             spare = spare_knots(study, stage[SOLO_TRIES])
             knots = draw_hidden(rng, events, tape, theta, timed, spare)
-            if number == 0 and counts:
+            if number == 0:
                 add_states(sums, theta, study, clock, paths, events, tape, knots)
                 write_shares(draws[iteration, size:], study, clock, paths)
                 for index in range(size):
@@ -87,12 +87,4 @@ def iterate(
             elif blocks:
                 moves = stage[ANIMAL_TRIES], stage[HERD_TRIES], stage[SWAPS], stage[LEVELS]
                 paths = update_blocks(rng, theta, study, timed, rates, paths, events, moves, focus)
-            if stage[REST_STEPS]:
-                free, paths = update_rests(rng, study, priors, free, paths, stage[REST_STEPS])
-            free, paths = update_parameters(
-                rng, study, covariates, priors, stage, free, paths, shapes, adaptation[iteration]
-            )
-        # A chain stays on a bridge too long by just the factor by which this thins it there.
-        counts = log_bridge(free, priors) <= rng.standard_exponential()
-        iteration += counts
     return free, paths
