@@ -99,7 +99,7 @@ def plan_moves(problem: Problem) -> np.ndarray:
         stages.append({MOTION_STEPS: 2, ALPHA_STEPS: 3, sweep.SOLO_TRIES: 6})
     alone = 2 * (animals <= 6 and not model.rest)  # A block's cost grows with the herd.
     if can_swap(problem):
-        rarity = 250 * animals**2 // len(problem.study.fixes)  # Melts get about half of the time.
+        rarity = 150 * animals**2 // len(problem.study.fixes)  # Melts get about half of the time.
         melts = {sweep.LEVELS: 500 * animals, sweep.RARITY: rarity}
         stages.append({sweep.ANIMAL_TRIES: alone, sweep.SWAPS: 250} | melts)
     if model.rest:

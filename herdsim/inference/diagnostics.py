@@ -34,7 +34,7 @@ def sticking_spans(
         straying: (chains, fixes) shares of iterations with the animal independent.
         interval: The usual time between an animal's fixes.
     """
-    gaps = np.ptp(straying, axis=0)
+    gaps, first, last = np.ptp(straying, axis=0), times[0], times[-1]
     times, gaps = times[gaps > _STUCK], gaps[gaps > _STUCK]
     runs = np.split(np.arange(len(times)), 1 + np.flatnonzero(np.diff(times) > 1.5 * interval))
     sites = [
@@ -44,7 +44,13 @@ def sticking_spans(
         for site in np.array_split(run, 1 + int(np.ptp(times[run]) / (3.5 * interval)))
     ]
     sites.sort(key=lambda site: -gaps[site].sum())
-    return [(float(times[site[0]]), float(times[site[-1]])) for site in sites]
+    spans = []
+    for site in sites:  # The paths must be free well around a dispute, to settle it either way.
+        start, end = times[site[[0, -1]]]
+        half = max((end - start) / 2, interval)
+        middle = min(max((start + end) / 2, first + half), last - half)
+        spans.append((float(max(middle - half, first)), float(middle + half)))
+    return spans
 
 
 def group_chains(draws: np.ndarray) -> list[list[int]]:

@@ -59,9 +59,9 @@ def test_chains_are_grouped_by_overlap():
 def test_sticking_spans_are_short_and_have_two_states_in_dispute():
     times = np.repeat(np.arange(0.0, 40, 2), 2)
     straying = np.full((4, 40), 0.2)
-    straying[0, [1, 8, 11, *range(20, 32)]] = 0.9
+    straying[0, [1, 8, 11, *range(20, 32), 38, 39]] = 0.9
     straying[1, 14:18] = 0.6
-    assert sticking_spans(times, straying, 2) == [(20, 24), (26, 30), (8, 10)]
+    assert sticking_spans(times, straying, 2) == [(20, 24), (26, 30), (7, 11), (34, 38)]
     assert sticking_spans(times, straying[1:], 2) == []
 
 
