@@ -62,7 +62,7 @@ def quantities(p: dict[str, np.ndarray]) -> dict[str, Quantity]:
             p["sigma"] / np.sqrt(p["alpha"]),
         ),
         "closing_time": Quantity(
-            "Time for a returning animal to halve its distance from the travelling herd",
+            "Time for a returning animal to halve its distance from the herd",
             "h",
             math.log(2) / p["alpha"],
         ),

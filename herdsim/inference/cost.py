@@ -10,7 +10,7 @@ _ITERATIONS = 20_000  # Of each chain, as field data need
 
 def _minutes(animals: int, fixes: float, workers: int) -> float:
     """By the cost of an iteration on a present-day core, from analysis/sampler_scaling.py."""
-    return fixes * (4 + animals**2 / 1000) * 1e-6 * _ITERATIONS * CHAINS / workers / 60
+    return fixes * (5 + animals**2 / 800) * 1e-6 * _ITERATIONS * CHAINS / workers / 60
 
 
 def warn_of_size(problem: Problem, max_minutes: float, workers: int) -> str | None:
