@@ -130,10 +130,12 @@ def _checked(problem: Problem, run: Run) -> Run:
 
 def _new_focus(problem: Problem, run: Run) -> list[Span]:
     """The spans of time in which the chains are most stuck."""
+    # With rest, such disputes are mostly about the herd's path, which a melt leaves as it is.
+    if problem.model.rest or not can_swap(problem):
+        return []
     straying = np.array([chain.sums[:, STRAYING] for chain in run.chains]) / (run.done - run.since)
     stuck = sticking_spans(problem.study.fixes["time"], straying, problem.study.interval)
-    # With rest, such disputes are mostly about the herd's path, which a melt leaves as it is.
-    return stuck[:MOST_FOCUS] if can_swap(problem) and not problem.model.rest else []
+    return stuck[:MOST_FOCUS]
 
 
 def _next_stretch(run: Run) -> Run:

@@ -45,11 +45,11 @@ def list_events(study: Study, paths: Paths, cuts: np.ndarray) -> np.ndarray:
             put(switches, heads[bucket], time, ANIMALS + walker, SWITCH)
             heads[bucket] += 1
     for index in range(1, count):
-        time, slot, kind = switches[index].time, switches[index].slot, switches[index].kind
+        time, slot = switches[index].time, switches[index].slot
         while index and switches[index - 1].time > time:
             switches[index] = switches[index - 1]
             index -= 1
-        put(switches, index, time, slot, kind)
+        put(switches, index, time, slot, SWITCH)
 
     events = np.empty(len(fixes) + count + len(cuts) * (ANIMALS + animals), EVENT)
     size = switch = cut = 0

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from herdsim.inference.kernel.clock import READING, SPEED, TIME, reading_at, time_at
+from herdsim.inference.kernel.clock import reading_at, set_clock, time_at
 from herdsim.inference.kernel.kalman import GAIN, SPREAD, begin, belief_shape
 from herdsim.inference.kernel.layout import EVENT, FIX, PACE, Study
 from herdsim.inference.kernel.rates import LOG_FIRST, Rates, log_stretch
@@ -96,7 +96,7 @@ def _wind(filters: Filters, cloud: Cloud, parent: int, step: np.void, room: np.n
     if filters.theta[PACE] < 1 and step["walker"] < filters.updated.shape[1]:
         own = cloud.switches[particle.low : particle.high]
         return read_clock(filters, particle.row + 1, own, step, room)
-    room[0, TIME], room[0, READING], room[0, SPEED] = step["start"], step["start"], 1.0
+    set_clock(room, 1.0, 0, room[:0, 0], step["start"], step["start"])
     return 1
 
 
