@@ -18,7 +18,8 @@ _SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(transitions.__file
 DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:10]
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
-    "fastmath": {"contract", "reassoc", "arcp", "nsz"},  # Infinities and NaN keep their meaning.
+    # Flags that change rounding make new code and cached code give different draws for one seed.
+    "fastmath": {"nsz"},
 }
 
 for _general in (transitions.decay_integral, transitions.homing_transition):
