@@ -17,13 +17,10 @@ import numpy as np
 from analysis.calibration import MEDIANS
 from herdsim.data.tracks import read_tracks
 from herdsim.inference.chain import Chain, advance, start_chain
-from herdsim.inference.kernel.clock import make_clock
-from herdsim.inference.kernel.events import list_events
-from herdsim.inference.kernel.kalman import log_likelihood
 from herdsim.inference.kernel.layout import Paths
 from herdsim.inference.kernel.parameter_moves import parameters
-from herdsim.inference.kernel.rates import log_paths, make_rates
-from herdsim.inference.kernel.sweep import COLUMNS, SOLO_TRIES, SWAPS
+from herdsim.inference.kernel.regrowth import log_density
+from herdsim.inference.kernel.sweep import COLUMNS, REGROWTH, SOLO_TRIES
 from herdsim.inference.model import Model
 from herdsim.inference.problem import Problem, prepare
 from herdsim.inference.scoring.filtering import ParticleFilter
@@ -42,17 +39,15 @@ def route(share: float) -> np.ndarray:
 
 def log_joint(problem: Problem, chain: Chain, free: np.ndarray) -> float:
     """The log density of parameters, a chain's paths and the fixes."""
-    study, paths = problem.study, Paths(chain.first, chain.offsets, chain.times)
     theta, log_prior = parameters(free, problem.coordinates)
-    fixes, _ = log_likelihood(list_events(study, paths, np.empty(0)), paths.first, theta, study)
-    rates = make_rates(theta, study, problem.covariates, make_clock(theta, study, paths))
-    return log_prior + fixes + log_paths(rates, study, paths)
+    paths = Paths(chain.first, chain.offsets, chain.times)
+    return log_prior + log_density(theta, problem.study, problem.covariates, paths)
 
 
 def drag(problem: Problem, steps: int, seed: int) -> float:
     """The work gained along the route. Only the paths are sampled."""
-    plan = np.zeros((2, COLUMNS), np.int64)
-    plan[0, SOLO_TRIES], plan[1, SWAPS] = 3, 250
+    plan = np.zeros((1, COLUMNS), np.int64)
+    plan[0, SOLO_TRIES], plan[0, REGROWTH] = 3, 30
     chain = replace(start_chain(problem, np.random.SeedSequence(seed)), free=route(0))
     chain, work = advance(problem, chain, np.zeros(2000), np.zeros(2000, bool), plan), 0.0
     for here, there in pairwise(map(route, np.linspace(0, 1, steps))):

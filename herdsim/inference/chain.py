@@ -11,8 +11,10 @@ from herdsim.inference.kernel import layout, sweep, tally
 from herdsim.inference.kernel.layout import Paths
 from herdsim.inference.kernel.parameter_moves import (
     ALPHA_STEPS,
+    LEANING,
     MOTION_STEPS,
     RATE_STEPS,
+    REACH,
     TRAVEL_STEPS,
 )
 from herdsim.inference.problem import Problem
@@ -22,6 +24,7 @@ _SPEED = {"alpha": 1, "beta": 1, "rho": 0.5, "sigma": 0.5, "sigma_bm": 0.5}
 _SPEED |= {"lambda12": 1, "lambda21": 1, "rest_pace": -1}
 _TRAVEL = {"rest_start": _SPEED | {"rest_start": 1}, "alpha": _SPEED, "rest_end": {"rest_end": 1}}
 _TRAVEL |= {"rest_pace": {"rest_pace": 1}}
+_MOST_REGROWN = 10  # Animals. With more, few new paths would suit all of them.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,7 @@ class Chain:
         free: The free coordinates of the parameters.
         first: With `offsets` and `times`, the discrete paths.
         shapes: The proposals for the parameters.
+        sizes: The number of particles that regrow the paths to each fix.
         draws: The kept rows of free coordinates and shares of time independent.
         sums: The hidden states at each fix, summed over iterations.
     """
@@ -43,12 +47,29 @@ class Chain:
     offsets: np.ndarray
     times: np.ndarray
     shapes: np.ndarray
+    sizes: np.ndarray
     draws: np.ndarray
     sums: np.ndarray
 
     def emptied(self) -> "Chain":
         """The same chain, without the draws that it has made."""
         return replace(self, draws=self.draws[:0], sums=np.zeros_like(self.sums))
+
+    def leaning(self) -> "Chain":
+        """The same chain, with steps that favour the directions in which it has ranged furthest.
+
+        The paths let a parameter move little at a time, so those take the most steps to cross.
+        """
+        shapes, spread = self.shapes.copy(), np.cov(self.draws[:, : len(self.free)].T)
+        for shape in shapes:
+            moved = np.flatnonzero(shape[REACH].any(axis=0))
+            back = np.linalg.pinv(shape[REACH][:, moved])
+            ranges = back @ spread @ back.T
+            least = 0.2 + 0.02 * np.trace(ranges)
+            shape[LEANING][np.ix_(moved, moved)] = np.linalg.cholesky(
+                ranges + least * np.eye(len(moved))
+            )
+        return replace(self, shapes=shapes)
 
 
 def start_chain(problem: Problem, seed: np.random.SeedSequence, stray: float = 0.0) -> Chain:
@@ -70,6 +91,7 @@ def start_chain(problem: Problem, seed: np.random.SeedSequence, stray: float = 0
         np.zeros(animals + 2, np.int64),
         np.empty(0),
         _first_shapes(problem),
+        np.full(len(problem.study.fixes), 60.0),
         np.empty((0, len(free) + animals)),
         np.zeros((len(problem.study.fixes), tally.SUMS)),
     )
@@ -82,32 +104,22 @@ def _first_shapes(problem: Problem) -> np.ndarray:
     groups = of_rates, ~of_rates, ~of_rates & (priors.position != layout.PACE)
     shapes = [np.diag(0.2 * priors.sd * moved) for moved in groups]
     travel = pd.DataFrame(_TRAVEL).reindex(index=names, columns=names).fillna(0)
-    return np.array([*shapes, 0.1 * travel.to_numpy(float)])
-
-
-def can_swap(problem: Problem) -> bool:
-    """Whether swaps are tried. In a large herd, one would hardly ever suit every animal."""
-    return problem.model.switching and len(problem.ids) <= 10
+    shapes.append(0.1 * travel.to_numpy(float))
+    return np.array([[shape, np.diag(shape.any(axis=0))] for shape in shapes])
 
 
 def plan_moves(problem: Problem) -> np.ndarray:
     """How many moves of each kind an iteration makes, in the columns that `sweep` names."""
-    model, animals, stages = problem.model, len(problem.ids), []
-    if model.switching and model.rest:
-        stages.append({ALPHA_STEPS: 3, sweep.SOLO_TRIES: 7})
-    elif model.switching:
-        stages.append({MOTION_STEPS: 2, ALPHA_STEPS: 3, sweep.SOLO_TRIES: 6})
-    alone = 2 * (animals <= 6 and not model.rest)  # A block's cost grows with the herd.
-    if can_swap(problem):
-        rarity = 150 * animals**2 // len(problem.study.fixes)  # Melts get about half of the time.
-        melts = {sweep.LEVELS: 500 * animals, sweep.RARITY: rarity}
-        stages.append({sweep.ANIMAL_TRIES: alone, sweep.SWAPS: 250} | melts)
+    model, small, stages = problem.model, len(problem.ids) <= _MOST_REGROWN, []
+    if model.switching:  # A leader that is seen leaves no doubt where it went.
+        regrowth = (30 if model.rest else 150) * (small and model.leader_id is None)
+        stages.append({ALPHA_STEPS: 4, sweep.REGROWTH: regrowth, sweep.SOLO_TRIES: 6})
     if model.rest:
         steady = not (model.time_of_day or model.time_covariates)
         steps = {MOTION_STEPS: 3, TRAVEL_STEPS: 3, sweep.REST_STEPS: 6 * steady}
-        stages.append(steps | {sweep.HERD_TRIES: 8 if can_swap(problem) else 16})
-    elif model.switching and not alone:
-        stages.append({sweep.SOLO_TRIES: 5})
+        stages.append(steps | {sweep.HERD_TRIES: 8 if small else 16})
+    elif model.switching:
+        stages.append({MOTION_STEPS: 2, sweep.SOLO_TRIES: 5})
     stages = [stage | {RATE_STEPS: 10} for stage in stages] or [{MOTION_STEPS: 4}]
     return np.array([[stage.get(column, 0) for column in range(sweep.COLUMNS)] for stage in stages])
 
@@ -122,7 +134,7 @@ def advance(
     """Make an iteration for each rate of `adaptation`, and keep the draws marked in `kept`."""
     rng = np.random.default_rng(0)
     rng.bit_generator.state = chain.stream
-    shapes, sums = chain.shapes.copy(), chain.sums.copy()
+    shapes, sizes, sums = chain.shapes.copy(), chain.sizes.copy(), chain.sums.copy()
     draws = np.empty((len(kept), chain.draws.shape[1]))
     free, paths = sweep.iterate(
         rng,
@@ -133,9 +145,10 @@ def advance(
         chain.free,
         Paths(chain.first, chain.offsets, chain.times),
         shapes,
+        sizes,
         adaptation,
         draws,
         sums,
     )
-    stream = dict(rng.bit_generator.state)
-    return Chain(stream, free, *paths, shapes, np.vstack([chain.draws, draws[kept]]), sums)
+    stream, draws = dict(rng.bit_generator.state), np.vstack([chain.draws, draws[kept]])
+    return Chain(stream, free, *paths, shapes, sizes, draws, sums)

@@ -7,7 +7,6 @@ from arviz_stats.base import array_stats
 
 MAX_R_HAT = 1.01
 MIN_ESS = 400
-_STUCK = 0.5  # Chains are in dispute over a state if their shares of it differ by more.
 
 
 def diagnose(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -22,35 +21,6 @@ def shortfall(r_hat: np.ndarray, ess: np.ndarray) -> float:
     """About how many times more draws convergence takes: 1 or less once it is reached."""
     worst = np.maximum((r_hat - 1) / (MAX_R_HAT - 1), MIN_ESS / ess)
     return float(np.nan_to_num(worst, nan=MIN_ESS).max())
-
-
-def sticking_spans(
-    times: np.ndarray, straying: np.ndarray, interval: float
-) -> list[tuple[float, float]]:
-    """Short spans in which the chains disagree about two states or more, the worst first.
-
-    Args:
-        times: The increasing time of each fix.
-        straying: (chains, fixes) shares of iterations with the animal independent.
-        interval: The usual time between an animal's fixes.
-    """
-    gaps, first, last = np.ptp(straying, axis=0), times[0], times[-1]
-    times, gaps = times[gaps > _STUCK], gaps[gaps > _STUCK]
-    runs = np.split(np.arange(len(times)), 1 + np.flatnonzero(np.diff(times) > 1.5 * interval))
-    sites = [
-        site
-        for run in runs
-        if len(run) > 1
-        for site in np.array_split(run, 1 + int(np.ptp(times[run]) / (3.5 * interval)))
-    ]
-    sites.sort(key=lambda site: -gaps[site].sum())
-    spans = []
-    for site in sites:  # The paths must be free well around a dispute, to settle it either way.
-        start, end = times[site[[0, -1]]]
-        half = max((end - start) / 2, interval)
-        middle = min(max((start + end) / 2, first + half), last - half)
-        spans.append((float(max(middle - half, first)), float(middle + half)))
-    return spans
 
 
 def group_chains(draws: np.ndarray) -> list[list[int]]:

@@ -20,7 +20,6 @@ from herdsim.inference.priors import Scales, choose_priors, measure
 MAX_ANIMALS = 500
 MAX_CELLS = 50_000_000  # Fixes times animals, which sets the memory of a chain
 Cut = tuple[int, bool, float]  # A free coordinate, whether it lies below a value, and that value
-Span = tuple[float, float]  # The times of a first and a last fix
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +57,6 @@ class Problem:
         for coordinate, below, value in cuts:
             bounds[int(below), coordinate] = value
         return replace(self, coordinates=self.coordinates._replace(bounds=bounds))
-
-    def focused(self, spans: Sequence[Span]) -> "Problem":
-        """The same posterior, with melts tried in these spans of time."""
-        focus = np.array(spans, float).reshape(-1, 2)
-        return replace(self, study=self.study._replace(focus=focus))
 
     def vector(self, values: dict[str, float]) -> np.ndarray:
         """The whole parameter vector, given the free parameters by name."""
@@ -168,7 +162,6 @@ def _study(
         start.sd,
         max(grid / math.sqrt(12), 1e-4 * scales.step),
         scales.interval,
-        np.empty((0, 2)),
     )
 
 

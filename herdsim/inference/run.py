@@ -12,10 +12,9 @@ from functools import partial
 
 import numpy as np
 
-from herdsim.inference.chain import Chain, advance, can_swap, start_chain
-from herdsim.inference.diagnostics import diagnose, group_chains, shortfall, sticking_spans
-from herdsim.inference.kernel.tally import STRAYING
-from herdsim.inference.problem import Cut, Problem, Span
+from herdsim.inference.chain import Chain, advance, start_chain
+from herdsim.inference.diagnostics import diagnose, group_chains, shortfall
+from herdsim.inference.problem import Cut, Problem
 
 STRAYS = (-2.0, -0.8, 0.4, 1.6)  # Where each chain's sigma_bm starts, in prior sds
 CHAINS = len(STRAYS)
@@ -25,7 +24,6 @@ WARM_R_HAT = 1.3  # Warm-up ends when the chains agree this well over a window.
 SUSPECT_R_HAT = 1.05  # Above this, the chains may be in different modes.
 PATIENCE = 9000  # Until then, chains in modes that both matter are left to cross by themselves.
 RECENT = 2500  # The iterations that show which mode a chain is in now
-MOST_FOCUS = 4  # Spans of time that one check adds to those that get melts
 MOST_DRAWS = 4000  # Kept of each chain. Past that, every other draw goes.
 
 
@@ -46,7 +44,6 @@ class Run:
         needed: A guess at the iterations that convergence takes, or 0.
         cuts: The region that the chains are confined to.
         evidence: Estimates of that region's log marginal likelihood, each with its error.
-        focus: The spans of time that get melts. One that is listed twice gets twice as many.
         effort: The work that the next weighing of modes gets.
         undecided: What to tell the user of modes that the last weighing could not choose between.
     """
@@ -62,7 +59,6 @@ class Run:
     needed: int = 0
     cuts: Sequence[Cut] = ()
     evidence: Sequence[tuple[float, float]] = ()
-    focus: Sequence[Span] = ()
     effort: float = 0.1
     undecided: Sequence[str] = ()
 
@@ -101,8 +97,7 @@ def go_on(problem: Problem, run: Run, count: int, pool: Executor) -> Run:
     iterations = np.arange(run.done, min(run.done + count, run.check))
     rates = adaptation(iterations) * (run.phase == "warm-up")
     kept = (iterations - run.since) % run.stride == 0
-    own = problem.within(run.cuts).focused(run.focus)
-    step = partial(advance, own, adaptation=rates, kept=kept)
+    step = partial(advance, problem.within(run.cuts), adaptation=rates, kept=kept)
     run = replace(run, chains=tuple(pool.map(step, run.chains)), done=run.done + len(iterations))
     return _checked(problem, run) if run.done == run.check else run
 
@@ -116,26 +111,11 @@ def _checked(problem: Problem, run: Run) -> Run:
     if suspect and len(group_chains(judged)) > 1:
         phase = "warm-up" if run.undecided and run.done < PATIENCE else "apart"
         return replace(run, phase=phase, shortfall=math.inf, needed=0)
-    # Once there is a focus, the chains get as long again to show that it is enough.
-    waited = length >= max(RECENT, run.since * bool(run.focus))
-    if suspect and waited and (more := _new_focus(problem, run)):
-        # This adapts the moves, so all that went before becomes warm-up.
-        return replace(run, phase="warm", focus=[*run.focus, *more], shortfall=math.inf)
     if run.phase == "sampling":
         return replace(run, shortfall=short, needed=run.since + int(length * short))
     if run.done >= LEAST_WARM_UP and (r_hat <= WARM_R_HAT).all():
         return replace(run, phase="warm", needed=run.done + int(length * short), undecided=())
     return replace(run, phase="warm-up")
-
-
-def _new_focus(problem: Problem, run: Run) -> list[Span]:
-    """The spans of time in which the chains are most stuck."""
-    # With rest, such disputes are mostly about the herd's path, which a melt leaves as it is.
-    if problem.model.rest or not can_swap(problem):
-        return []
-    straying = np.array([chain.sums[:, STRAYING] for chain in run.chains]) / (run.done - run.since)
-    stuck = sticking_spans(problem.study.fixes["time"], straying, problem.study.interval)
-    return stuck[:MOST_FOCUS]
 
 
 def _next_stretch(run: Run) -> Run:
@@ -147,7 +127,7 @@ def _next_stretch(run: Run) -> Run:
     else:
         run = replace(
             run,
-            chains=tuple(chain.emptied() for chain in run.chains),
+            chains=tuple(chain.leaning().emptied() for chain in run.chains),
             phase="sampling" if run.phase == "warm" else "warm-up",
             since=run.done,
             stride=1,

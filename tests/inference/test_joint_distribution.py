@@ -20,6 +20,7 @@ from herdsim.inference.kernel.clock import make_clock, retime
 from herdsim.inference.kernel.events import list_events
 from herdsim.inference.kernel.kalman import log_likelihood
 from herdsim.inference.kernel.layout import Paths
+from herdsim.inference.kernel.parameter_moves import MOTION_STEPS, RATE_STEPS
 from herdsim.inference.model import LeaderStart, Model
 from herdsim.inference.problem import prepare
 
@@ -38,6 +39,7 @@ MODELS = {
     "rest and error": ({"rest": True, "location_error": "estimate"}, REST | {"location_error": 1}),
     "rest alone": ({"rest": True, "switching": False}, REST),
     "a seen leader with a home": ({"leader": "ou", "leader_id": "b"}, {"beta": 0.4}),
+    "a home": ({"leader": "ou"}, {"beta": 1}),
     "covariates": (COVARIATES, {}),
     "covariates and rest": (COVARIATES | {"rest": True}, REST),
 }
@@ -52,7 +54,7 @@ def make_problem(name):
         key: f"lognormal:{(MEDIANS | more)[key]},0.5" if key in MEDIANS | more else "normal:0.2,0.5"
         for key in prepare(tracks, model).priors
     }
-    return prepare(tracks, Model(**dict(model) | {"priors": priors})).focused([(2, 3), (5.5, 5.5)])
+    return prepare(tracks, Model(**dict(model) | {"priors": priors}))
 
 
 def rate(problem, theta, walker, state, time):
@@ -147,11 +149,12 @@ def statistics(problem, chain):
     return [*centred, *centred**2, *counts, counts.sum(), *chain.first, *last, near, fit]
 
 
-def largest_z(name, wrong=None, replicates=500):
+def largest_z(name, wrong=None, replicates=500, regrowth_alone=False):
     problem, rng = make_problem(name), np.random.default_rng(7)
     priors, changes, plan = problem.coordinates, [], chains.plan_moves(problem)
-    # Melts that are this short and frequent go furthest wrong, if their acceptance is wrong.
-    plan[:, sweep.LEVELS], plan[:, sweep.RARITY] = 6 * (plan[:, sweep.LEVELS] > 0), 2
+    if regrowth_alone:  # An iteration seldom regrows so few fixes, and other moves would hide it.
+        plan = np.zeros((8, sweep.COLUMNS), np.int64)
+        plan[:, sweep.REGROWTH], plan[0, [RATE_STEPS, MOTION_STEPS]] = 1000, 1
     for seed in np.random.SeedSequence(7).spawn(replicates):
         chain = chains.start_chain(problem, seed)
         while True:
@@ -169,6 +172,7 @@ def largest_z(name, wrong=None, replicates=500):
             offsets=np.cumsum([0, *map(len, times)]),
             times=np.concatenate(times),
             shapes=4 * chain.shapes,
+            sizes=rng.uniform(2, 12, len(chain.sizes)),
         )
         for turn in range(2):
             problem = draw_fixes(rng, problem, named(problem, chain), chain, wrong)
@@ -185,6 +189,15 @@ def largest_z(name, wrong=None, replicates=500):
 @pytest.mark.parametrize("name", MODELS)
 def test_the_sampler_keeps_the_joint_distribution(name):
     assert largest_z(name) < 4
+
+
+@pytest.mark.parametrize("name", ["rest and error", "a home", "covariates and rest"])
+def test_regrowth_alone_keeps_it(name):
+    assert largest_z(name, regrowth_alone=True) < 4
+
+
+def test_regrowth_alone_shows_up_a_wrong_model():
+    assert largest_z("rest and error", "switching as often at rest", regrowth_alone=True) > 4
 
 
 @pytest.mark.parametrize(

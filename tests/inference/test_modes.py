@@ -9,7 +9,7 @@ import pytest
 from herdsim import read_tracks, simulate_herd
 from herdsim.data.output import OutputFolder
 from herdsim.inference.checkpoint import Checkpoints, Saved
-from herdsim.inference.diagnostics import group_chains, sticking_spans
+from herdsim.inference.diagnostics import group_chains
 from herdsim.inference.fitting import fit
 from herdsim.inference.mixture import Mixture
 from herdsim.inference.model import Model
@@ -54,15 +54,6 @@ def test_chains_are_grouped_by_overlap():
     assert sorted(group_chains(draws)) == [[0, 2], [1, 3]]
     draws[1, 2] += 3.5  # Now it bridges the two.
     assert group_chains(draws) == [[0, 1, 2, 3]]
-
-
-def test_sticking_spans_are_short_and_have_two_states_in_dispute():
-    times = np.repeat(np.arange(0.0, 40, 2), 2)
-    straying = np.full((4, 40), 0.2)
-    straying[0, [1, 8, 11, *range(20, 32), 38, 39]] = 0.9
-    straying[1, 14:18] = 0.6
-    assert sticking_spans(times, straying, 2) == [(20, 24), (26, 30), (7, 11), (34, 38)]
-    assert sticking_spans(times, straying[1:], 2) == []
 
 
 def test_weighing_stops_when_time_runs_out(tmp_path):

@@ -89,7 +89,6 @@ def retime(study: Study, clock: np.ndarray) -> Study:
         study.leader_sd,
         study.floor,
         study.interval * moved / (reading - start[-1]),
-        study.focus,
     )
 
 

@@ -68,21 +68,3 @@ def list_events(study: Study, paths: Paths, cuts: np.ndarray) -> np.ndarray:
         events[size] = fixes[index]
         size += 1
     return events[:size]
-
-
-@kernel
-def paths_of(first: np.ndarray, switches: np.ndarray, herd: np.ndarray) -> Paths:
-    """The paths with these first states, animals' switch events, and times of the herd's."""
-    offsets = np.zeros(len(first) + 2, np.int64)
-    for index in range(len(switches)):
-        offsets[switches[index].slot - ANIMALS + 2] += 1
-    offsets[-1] = len(herd)
-    for walker in range(len(first) + 1):
-        offsets[walker + 1] += offsets[walker]
-    times = np.concatenate((np.empty(len(switches)), herd))
-    offsets[-2] = len(times)
-    for index in range(len(switches)):
-        head = switches[index].slot - ANIMALS + 1
-        times[offsets[head]] = switches[index].time
-        offsets[head] += 1
-    return Paths(first, offsets[:-1], times)

@@ -1,16 +1,25 @@
-"""Update the herd's rests within a block, while the animals' switches keep their order."""
+"""Update the herd's rests block by block, while the animals' switches keep their order."""
 
 import math
 
 import numpy as np
 
-from herdsim.inference.kernel.block_tries import Block, Current, copy, likelihood, log_switches
-from herdsim.inference.kernel.clock import multiply, reading_at, set_clock
-from herdsim.inference.kernel.compiled import inline, leaf
-from herdsim.inference.kernel.layout import PACE, SWITCH, Paths, Study
+from herdsim.inference.kernel.blocks import Block, copy, log_block, read_block
+from herdsim.inference.kernel.clock import (
+    carry,
+    make_clock,
+    multiply,
+    reading_at,
+    retime,
+    set_clock,
+)
+from herdsim.inference.kernel.compiled import inline, kernel, leaf
+from herdsim.inference.kernel.kalman import GAIN, begin, belief_shape
+from herdsim.inference.kernel.layout import ANIMALS, CUT, EVENT, PACE, SWITCH, Paths, Study
 from herdsim.inference.kernel.proposals import ROOM, Window, propose
 from herdsim.inference.kernel.rates import Rates
 
+_SPARE = 2000  # Room for the switches that the herd may gain
 # The herd's first state, the last fix so far, and the numbers of its old and its new switches.
 Done = tuple[int, int, int, int]
 
@@ -37,16 +46,16 @@ def _carry(
 
 
 @leaf
-def try_rests(
+def _try_rests(
     rng: np.random.Generator,
     study: Study,
     timed: Study,
     rates: Rates,
     block: Block,
-    current: Current,
     paths: Paths,
     done: Done,
     new: np.ndarray,
+    trial: np.ndarray,
     room: np.ndarray,
     tries: int,
 ) -> Done:
@@ -58,10 +67,10 @@ def try_rests(
         timed: The same on the old clock.
         rates: The rates.
         block: The block.
-        current: The number of its events, and their log likelihood.
         paths: The paths before any block was updated.
         done: How far the earlier blocks have come.
         new: The herd's new switch times. This block's are added.
+        trial: Room for proposed ones.
         room: For a clock.
         tries: The number of proposals.
     """
@@ -74,22 +83,68 @@ def try_rests(
         if time >= end:
             break
         times[own], own, read = time, own + 1, read + 1
-    events, changed = block.events[0, : current[0]], block.events[1, : current[0]]
-    herd, trial = len(block.updated), block.times[1]
+    events, changed, herd = block.events, block.changed, len(block.updated)
     window = Window(
         herd, start, end, start == study.start[-1], end == study.end[-1], study.interval
     )
-    now = current[1] + log_switches(rates, block, events)
+    now = log_block(study, rates, block, events)
     for _ in range(tries):
         new_state, new_own, ratio = propose(rng, rates, window, state, times[:own], trial)
         if not 0 <= new_own < len(trial) - ROOM - written:
             continue
         clock = room[: new_own + 1]
         set_clock(clock, block.theta[PACE], new_state, trial[:new_own], start, block.start)
-        then = _carry(events, fixes, old, clock, changed) + likelihood(study, block, changed)
         retimed = Rates(rates.own, rates.pieces, rates.series, rates.varying, clock)
-        then += log_switches(retimed, block, changed)
+        then = _carry(events, fixes, old, clock, changed) + log_block(
+            study, retimed, block, changed
+        )
         if ratio + then - now > -rng.standard_exponential():
             now, state, own = then, new_state, new_own
             copy(trial[:own], times)
     return (state + written) & 1, high, read, written + own
+
+
+@kernel
+def update_herd(
+    rng: np.random.Generator,
+    theta: np.ndarray,
+    study: Study,
+    timed: Study,
+    rates: Rates,
+    paths: Paths,
+    events: np.ndarray,
+    tries: int,
+) -> Paths:
+    """Make so many proposals in each block.
+
+    `timed` is the study on the herd's clock, as the events are. The cuts must hold a fresh draw.
+    """
+    animals, kept = len(paths.first) - 1, paths.offsets[-2]
+    room, (size, width) = len(events) + len(paths.times) + _SPARE, belief_shape(animals)
+    own, changed = np.empty(len(events), EVENT), np.empty(len(events), EVENT)
+    states, beliefs = np.empty((2, animals + 1), np.int64), np.empty((2, size, width))
+    updated, tape = np.empty(animals), np.empty((1, GAIN + width))
+    times, trial, clock = np.empty(kept + 2 * room), np.empty(room), np.empty((room, 3))
+    copy(paths.times[:kept], times)
+    copy(paths.first, states[0])
+    states[0, animals] = 0  # The events are on the herd's clock.
+    begin(beliefs[0], theta, timed)
+    start, read, new, done = timed.start[animals], 0, times[kept:], (paths.first[animals], 0, 0, 0)
+    while read < len(events):
+        read, count, end = read_block(timed, events, read, start, own)
+        block = Block(
+            start, end, theta, own[:count], changed[:count], states, beliefs, updated, tape
+        )
+        done = _try_rests(rng, study, timed, rates, block, paths, done, new, trial, clock, tries)
+        beliefs[0], start = 0.0, end
+        for index in range(count):
+            event = own[index]
+            if event.kind == CUT:
+                beliefs[0, event.slot, size] = event.place.real
+                beliefs[0, event.slot, size + 1] = event.place.imag
+            elif event.kind == SWITCH:
+                states[0, event.slot - ANIMALS] ^= 1
+    first, offsets = paths.first.copy(), paths.offsets.copy()
+    first[animals], offsets[-1] = done[0], kept + done[3]
+    paths = Paths(first, offsets, times[: offsets[-1]])
+    return carry(timed, retime(study, make_clock(theta, study, paths)), paths)[0]

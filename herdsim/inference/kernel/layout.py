@@ -38,7 +38,6 @@ class Study(NamedTuple):
     leader_sd: float  # and its standard deviation
     floor: float  # The least location error
     interval: float  # The usual time between an animal's fixes
-    focus: np.ndarray  # Rows of the first and last time of a span in which chains have stuck
 
 
 class Covariates(NamedTuple):

@@ -21,6 +21,8 @@ from herdsim.inference.kernel.rates import log_paths, make_rates
 from herdsim.inference.kernel.warps import stretch_rejoins, stretch_travel
 
 RATE_STEPS, MOTION_STEPS, ALPHA_STEPS, TRAVEL_STEPS, KINDS = range(5)
+# Each kind's shape is two matrices: one turns a direction into a step, and one favours directions.
+REACH, LEANING = range(2)
 
 
 @kernel
@@ -42,16 +44,23 @@ def _draw_step(
 ) -> None:
     """Fill `noise` with a random direction of length about 1, and `step` with its image."""
     length = 0.0
-    for index in range(len(shape)):
-        noise[index] = rng.standard_normal() if shape[index, index] != 0 else 0.0
-        length += noise[index] ** 2
+    for index in range(len(step)):
+        step[index] = rng.standard_normal()
+    _apply(shape[LEANING], step, noise)
+    for value in noise:
+        length += value * value
     scale = (0.6 + 0.8 * rng.random()) / math.sqrt(length)
-    for row in range(len(shape)):
-        noise[row] *= scale
-    for row in range(len(shape)):
-        step[row] = 0.0
-        for column in range(len(shape)):
-            step[row] += shape[row, column] * noise[column]
+    for index in range(len(noise)):
+        noise[index] *= scale
+    _apply(shape[REACH], noise, step)
+
+
+@leaf
+def _apply(matrix: np.ndarray, vector: np.ndarray, image: np.ndarray) -> None:
+    for row in range(len(matrix)):
+        image[row] = 0.0
+        for column in range(len(matrix)):
+            image[row] += matrix[row, column] * vector[column]
 
 
 @leaf
@@ -66,7 +75,7 @@ def _adapt(
     length = 0.0
     for value in noise:
         length += value * value
-    change = (math.sqrt(1 + rate * (accepted - 0.25)) - 1) / length
+    change = (math.sqrt(1 + rate * (accepted - 0.3)) - 1) / length
     for row in range(len(shape)):
         for column in range(len(shape)):
             shape[row, column] += change * step[row] * noise[column]
@@ -124,5 +133,5 @@ def update_parameters(
                 log_prior, log_path, log_like = new_prior, new_path, new_like
                 clock, timed = new_clock, new_timed
             if adaptation:
-                _adapt(shapes[kind], noise, step, ratio, adaptation)
+                _adapt(shapes[kind, REACH], noise, step, ratio, adaptation)
     return free, paths
