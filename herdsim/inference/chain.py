@@ -11,10 +11,8 @@ from herdsim.inference.kernel import layout, sweep, tally
 from herdsim.inference.kernel.layout import Paths
 from herdsim.inference.kernel.parameter_moves import (
     ALPHA_STEPS,
-    LEANING,
     MOTION_STEPS,
     RATE_STEPS,
-    REACH,
     TRAVEL_STEPS,
 )
 from herdsim.inference.problem import Problem
@@ -37,6 +35,7 @@ class Chain:
         first: With `offsets` and `times`, the discrete paths.
         shapes: The proposals for the parameters.
         sizes: The number of particles that regrow the paths to each fix.
+        visits: Each fix's share of the windows that are regrown.
         draws: The kept rows of free coordinates and shares of time independent.
         sums: The hidden states at each fix, summed over iterations.
     """
@@ -48,28 +47,13 @@ class Chain:
     times: np.ndarray
     shapes: np.ndarray
     sizes: np.ndarray
+    visits: np.ndarray
     draws: np.ndarray
     sums: np.ndarray
 
     def emptied(self) -> "Chain":
         """The same chain, without the draws that it has made."""
         return replace(self, draws=self.draws[:0], sums=np.zeros_like(self.sums))
-
-    def leaning(self) -> "Chain":
-        """The same chain, with steps that favour the directions in which it has ranged furthest.
-
-        The paths let a parameter move little at a time, so those take the most steps to cross.
-        """
-        shapes, spread = self.shapes.copy(), np.cov(self.draws[:, : len(self.free)].T)
-        for shape in shapes:
-            moved = np.flatnonzero(shape[REACH].any(axis=0))
-            back = np.linalg.pinv(shape[REACH][:, moved])
-            ranges = back @ spread @ back.T
-            least = 0.2 + 0.02 * np.trace(ranges)
-            shape[LEANING][np.ix_(moved, moved)] = np.linalg.cholesky(
-                ranges + least * np.eye(len(moved))
-            )
-        return replace(self, shapes=shapes)
 
 
 def start_chain(problem: Problem, seed: np.random.SeedSequence, stray: float = 0.0) -> Chain:
@@ -82,7 +66,7 @@ def start_chain(problem: Problem, seed: np.random.SeedSequence, stray: float = 0
         priors.position == layout.SIGMA_BM, stray, rng.uniform(-1, 1, len(priors.mean))
     )
     free = priors.mean + priors.sd * spread
-    pace = priors.position == layout.PACE
+    pace, fixes = priors.position == layout.PACE, len(problem.study.fixes)
     free[pace] = np.minimum(free[pace], math.log(0.9))
     return Chain(
         dict(rng.bit_generator.state),
@@ -91,9 +75,10 @@ def start_chain(problem: Problem, seed: np.random.SeedSequence, stray: float = 0
         np.zeros(animals + 2, np.int64),
         np.empty(0),
         _first_shapes(problem),
-        np.full(len(problem.study.fixes), 60.0),
+        np.full(fixes, 60.0),
+        np.full(fixes, 1 / fixes),
         np.empty((0, len(free) + animals)),
-        np.zeros((len(problem.study.fixes), tally.SUMS)),
+        np.zeros((fixes, tally.SUMS)),
     )
 
 
@@ -146,9 +131,10 @@ def advance(
         Paths(chain.first, chain.offsets, chain.times),
         shapes,
         sizes,
+        chain.visits,
         adaptation,
         draws,
         sums,
     )
     stream, draws = dict(rng.bit_generator.state), np.vstack([chain.draws, draws[kept]])
-    return Chain(stream, free, *paths, shapes, sizes, draws, sums)
+    return Chain(stream, free, *paths, shapes, sizes, chain.visits, draws, sums)

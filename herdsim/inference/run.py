@@ -15,6 +15,7 @@ import numpy as np
 from herdsim.inference.chain import Chain, advance, start_chain
 from herdsim.inference.diagnostics import diagnose, group_chains, shortfall
 from herdsim.inference.problem import Cut, Problem
+from herdsim.inference.tuning import retune
 
 STRAYS = (-2.0, -0.8, 0.4, 1.6)  # Where each chain's sigma_bm starts, in prior sds
 CHAINS = len(STRAYS)
@@ -127,7 +128,7 @@ def _next_stretch(run: Run) -> Run:
     else:
         run = replace(
             run,
-            chains=tuple(chain.leaning().emptied() for chain in run.chains),
+            chains=retune(run.chains),
             phase="sampling" if run.phase == "warm" else "warm-up",
             since=run.done,
             stride=1,

@@ -129,15 +129,15 @@ def _hard(sizes: np.ndarray, fix: int, animals: int, level: float) -> bool:
 
 @leaf
 def _choose_window(
-    rng: np.random.Generator, study: Study, sizes: np.ndarray, roots: float
+    rng: np.random.Generator, study: Study, sizes: np.ndarray, visits: np.ndarray
 ) -> tuple[int, int]:
-    """The first and last fix of a window, which is likelier where fixes need more particles.
+    """The first and last fix of a window, around one that is drawn by `visits`.
 
-    It is widened to where they need few, so as to take in a whole split of the herd.
+    It is widened to where fixes need few particles, so as to take in a whole split of the herd.
     """
-    animals, last, inside, ahead = len(study.start) - 1, len(sizes) - 1, 0, roots * rng.random()
-    while inside < last and ahead > math.sqrt(sizes[inside]):
-        inside, ahead = inside + 1, ahead - math.sqrt(sizes[inside])
+    animals, last, inside, ahead = len(study.start) - 1, len(sizes) - 1, 0, rng.random()
+    while inside < last and ahead > visits[inside]:
+        inside, ahead = inside + 1, ahead - visits[inside]
     length = animals * (_SHORTEST + (_LONGEST - _SHORTEST) * rng.random())
     before = length * (0.2 + 0.6 * rng.random())
     low, high = max(int(inside - before), 0), min(int(inside - before + length), last)
@@ -161,23 +161,23 @@ def regrow(
     covariates: Covariates,
     paths: Paths,
     sizes: np.ndarray,
+    visits: np.ndarray,
     work: int,
     adaptation: float,
 ) -> Paths:
     """Regrow as many random windows as take, on average, up to `work` particles for each fix.
 
-    `sizes` has the number of particles for each fix, and adapts in place.
+    `sizes` has the number of particles for each fix, and adapts in place. `visits` has each fix's
+    share of the windows.
     """
-    fixes, animals, total, roots = study.fixes, len(paths.first) - 1, 0.0, 0.0
-    for size in sizes:
-        total, roots = total + size, roots + math.sqrt(size)
+    fixes, animals, usual = study.fixes, len(paths.first) - 1, 0.0
+    for index in range(len(fixes)):
+        usual += visits[index] * sizes[index]
     length = min(len(fixes), 0.5 * (_SHORTEST + _LONGEST) * animals)
-    cost = 3 * total * length / len(fixes) + len(
-        fixes
-    )  # Each also needs the filter over all fixes.
+    cost = 1.5 * usual * length + len(fixes)  # Each also needs the filter over all fixes.
     windows = min(work / cost, 1 / (length * _WAIT)) * len(fixes)
     for _ in range(int(windows + rng.random())):
-        low, high = _choose_window(rng, study, sizes, roots)
+        low, high = _choose_window(rng, study, sizes, visits)
         if fixes[low].time >= fixes[high].time:
             continue
         clock = make_clock(theta, study, paths)

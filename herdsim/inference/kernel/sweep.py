@@ -36,6 +36,7 @@ def iterate(
     paths: Paths,
     shapes: np.ndarray,
     sizes: np.ndarray,
+    visits: np.ndarray,
     adaptation: np.ndarray,
     draws: np.ndarray,
     sums: np.ndarray,
@@ -52,7 +53,8 @@ def iterate(
         paths: The discrete paths.
         shapes: The proposals for each kind of step.
         sizes: The number of particles that regrow the paths to each fix.
-        adaptation: How fast those two adapt, in place, at each iteration.
+        visits: Each fix's share of the windows that are regrown.
+        adaptation: How fast `shapes` and `sizes` adapt, in place, at each iteration.
         draws: Gets the free coordinates and then each animal's share of time independent.
         sums: Each iteration adds its hidden states to it.
     """
@@ -67,7 +69,7 @@ def iterate(
             theta = parameters(free, priors)[0]
             if stage[REGROWTH]:
                 work, rate = stage[REGROWTH], adaptation[iteration]
-                paths = regrow(rng, theta, study, covariates, paths, sizes, work, rate)
+                paths = regrow(rng, theta, study, covariates, paths, sizes, visits, work, rate)
             clock = make_clock(theta, study, paths)
             timed, rates = retime(study, clock), make_rates(theta, study, covariates, clock)
             cuts = draw_cuts(rng, study, timed) if stage[HERD_TRIES] else np.empty(0)
