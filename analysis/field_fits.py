@@ -8,15 +8,18 @@ with those that have not converged.
 import argparse
 import json
 import time
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from herdsim.data.options import Selection
 from herdsim.fits.comparison import rank
 from herdsim.fits.folder import load_fit
+from herdsim.inference.diagnostics import diagnose
+from herdsim.inference.result import Fit
 from herdsim.workflows.fit import fit_herd
 
 STUDIES = {
@@ -69,6 +72,13 @@ def run(data: Path, out: Path, job: str, minutes: float, workers: int | None) ->
     record.write_text(json.dumps({"cpu": cpu, "converged": found.converged}))
 
 
+def disagreement(one: Fit, other: Fit) -> float:
+    """The largest difference in a log parameter's mean, in Monte Carlo standard errors."""
+    logs = [np.log([fit.draws[name] for name in one.draws]) for fit in (one, other)]
+    variance = sum(each.var(axis=(1, 2)) / diagnose(each)[1] for each in logs)
+    return float(np.max(abs(logs[0].mean(axis=(1, 2)) - logs[1].mean(axis=(1, 2))) / variance**0.5))
+
+
 def show(out: Path, compare: bool) -> None:
     """Print every fit that the folder holds."""
     rows, fits = {}, {}
@@ -85,6 +95,9 @@ def show(out: Path, compare: bool) -> None:
         }
         print(record.stem, *fit.notes, sep="\n  ")
     print(pd.DataFrame.from_dict(rows, orient="index").round(3).to_string())
+    for one, other in combinations(fits, 2):
+        if one.rpartition("-")[0] == other.rpartition("-")[0]:
+            print(f"{one} and {other} differ by {disagreement(fits[one], fits[other]):.1f} se")
     for study in STUDIES if compare else ():
         own = {name: fits[key] for name in MODELS if (key := f"{study}-{name}-1") in fits}
         if len(own) > 1:
