@@ -126,6 +126,7 @@ def grow(rng: np.random.Generator, tree: Tree, paths: Paths, room: np.ndarray) -
     used, count, present, filled, room[0, 0] = 1, 1, 0, 0, 0.0
     for number in range(len(tree.steps)):
         step, before, weights = tree.steps[number], room[number & 1], room[~number & 1]
+        # Children come from evenly spaced points. One, the heir, goes on with the present paths.
         spacing = _add_up(before[:count], sums, _TEMPER) / step.size
         below = sums[present - 1] if present else 0.0
         point = (below + (sums[present] - below) * rng.random()) / spacing
@@ -137,11 +138,8 @@ def grow(rng: np.random.Generator, tree: Tree, paths: Paths, room: np.ndarray) -
                 parent = present if child == heir else ahead
                 _trace(tree, number - 1, used - count + parent)
                 moments = _moments(tree, step, step.walker == herd)
-            node, old, last = (
-                nodes[used + child],
-                nodes[used - count + parent],
-                nodes[used + child - 1],
-            )
+            node, last = nodes[used + child], nodes[used + child - 1]
+            old = nodes[used - count + parent]
             node.parent, node.known, node.mean = used - count + parent, old.known, old.mean
             node.low, node.spell, node.spells = last.high, last.spells, last.spells
             node.row, filled = filled - step.band, filled + number - step.band

@@ -10,21 +10,16 @@ import numpy as np
 
 from herdsim.inference.kernel.clock import make_clock, reading_at, retime
 from herdsim.inference.kernel.compiled import kernel, leaf
+from herdsim.inference.kernel.effort import MOST, adapt_sizes, choose_window, count_windows
 from herdsim.inference.kernel.events import list_events
 from herdsim.inference.kernel.growth import grow, read_clock
 from herdsim.inference.kernel.kalman import log_likelihood
-from herdsim.inference.kernel.layout import ERROR, FIX, RHO, Covariates, Paths, Study
+from herdsim.inference.kernel.layout import ERROR, RHO, Covariates, Paths, Study
 from herdsim.inference.kernel.rates import log_paths, make_rates
 from herdsim.inference.kernel.stand_in import NODE, SPELL, Tree
 from herdsim.inference.kernel.window import END, HIGH, LOW, START, list_steps
 
-FEWEST, MOST = 16.0, 16_000.0  # Particles for a fix
 _ROOM = 3e6  # The most switches that a tree has room for. It then takes up to about 70 MB.
-_SHORTEST, _LONGEST, _WIDEST = 3, 8, 14  # Fixes of each animal in a window, and once it is widened
-_WAIT = 20  # The average fix is regrown at most about once in so many iterations.
-# Particles are added at a fix, and less so around it, when the drawn paths fall back on the present
-# ones there. They dwindle elsewhere, though more slowly once they are few.
-_HERE, _AROUND, _DWINDLE, _FEW = 0.8, 0.2, 0.06, 900
 
 
 @kernel
@@ -102,57 +97,6 @@ def splice(tree: Tree, paths: Paths, clock: np.ndarray, start: float, end: float
     return Paths(first, offsets, times[:count])
 
 
-@leaf
-def _adapt(sizes: np.ndarray, steps: np.ndarray, shared: int, animals: int, rate: float) -> None:
-    """Change the numbers of particles, after a draw that kept so many of the present steps."""
-    fall = -2 * animals
-    for number in range(shared):
-        if steps[number].time[LOW] < steps[number].time[HIGH]:
-            fall = number
-    for number in range(len(steps)):
-        step, change = steps[number], _HERE * (number == fall)
-        if step.walker < animals and step.time[LOW] < step.time[HIGH]:
-            change += _AROUND * (-1.3 * animals < number - fall < 0.5 * animals)
-            if number > fall - 0.5 * animals:
-                change -= _DWINDLE * math.sqrt(min(sizes[step.fix] / _FEW, 1))
-            sizes[step.fix] = min(max(sizes[step.fix] * math.exp(rate * change), FEWEST), MOST)
-
-
-@leaf
-def _hard(sizes: np.ndarray, fix: int, animals: int, level: float) -> bool:
-    """Whether the fixes on either side of this one get over so many particles on average."""
-    total = 0.0
-    for size in sizes[max(fix - animals // 2, 0) : fix + animals]:
-        total += size
-    return total > 1.5 * animals * level
-
-
-@leaf
-def _choose_window(
-    rng: np.random.Generator, study: Study, sizes: np.ndarray, visits: np.ndarray
-) -> tuple[int, int]:
-    """The first and last fix of a window, around one that is drawn by `visits`.
-
-    It is widened to where fixes need few particles, so as to take in a whole split of the herd.
-    """
-    animals, last, inside, ahead = len(study.start) - 1, len(sizes) - 1, 0, rng.random()
-    while inside < last and ahead > visits[inside]:
-        inside, ahead = inside + 1, ahead - visits[inside]
-    length = animals * (_SHORTEST + (_LONGEST - _SHORTEST) * rng.random())
-    before = length * (0.2 + 0.6 * rng.random())
-    low, high = max(int(inside - before), 0), min(int(inside - before + length), last)
-    level = MOST * 0.03 ** rng.random()
-    while high - low < _WIDEST * animals:
-        earlier = low > 0 and _hard(sizes, low, animals, level)
-        later = high < last and _hard(sizes, high, animals, level)
-        if not (earlier or later):
-            break
-        low, high = low - earlier, high + later
-    while high > low and study.fixes[high].kind != FIX:
-        high -= 1
-    return low, high
-
-
 @kernel
 def regrow(
     rng: np.random.Generator,
@@ -165,27 +109,18 @@ def regrow(
     work: int,
     adaptation: float,
 ) -> Paths:
-    """Regrow as many random windows as take, on average, up to `work` particles for each fix.
-
-    `sizes` has the number of particles for each fix, and adapts in place. `visits` has each fix's
-    share of the windows.
-    """
-    fixes, animals, usual = study.fixes, len(paths.first) - 1, 0.0
-    for index in range(len(fixes)):
-        usual += visits[index] * sizes[index]
-    length = min(len(fixes), 0.5 * (_SHORTEST + _LONGEST) * animals)
-    cost = 1.5 * usual * length + len(fixes)  # Each also needs the filter over all fixes.
-    windows = min(work / cost, 1 / (length * _WAIT)) * len(fixes)
-    for _ in range(int(windows + rng.random())):
-        low, high = _choose_window(rng, study, sizes, visits)
+    """Regrow random windows. `sizes` adapts in place."""
+    fixes, animals = study.fixes, len(paths.first) - 1
+    for _ in range(int(count_windows(animals, sizes, visits, work) + rng.random())):
+        low, high = choose_window(rng, study, sizes, visits)
         if fixes[low].time >= fixes[high].time:
             continue
         clock = make_clock(theta, study, paths)
         rates = make_rates(theta, study, covariates, clock)
         tree = plant(theta, study, list_steps(rng, theta, study, rates, paths, low, high), sizes)
-        shared, gain = grow(rng, tree, paths, np.empty((3, int(MOST))))
+        shared, gain = grow(rng, tree, paths, np.empty((3, MOST)))
         if shared >= 0:
-            _adapt(sizes, tree.steps, shared, animals, math.sqrt(adaptation))
+            adapt_sizes(sizes, tree.steps, shared, animals, math.sqrt(adaptation))
             new = splice(tree, paths, clock, fixes[low].time, fixes[high].time)
             ratio = log_density(theta, study, covariates, new) - gain
             if ratio - log_density(theta, study, covariates, paths) > -rng.standard_exponential():
