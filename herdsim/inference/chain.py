@@ -22,7 +22,9 @@ _SPEED = {"alpha": 1, "beta": 1, "rho": 0.5, "sigma": 0.5, "sigma_bm": 0.5}
 _SPEED |= {"lambda12": 1, "lambda21": 1, "rest_pace": -1}
 _TRAVEL = {"rest_start": _SPEED | {"rest_start": 1}, "alpha": _SPEED, "rest_end": {"rest_end": 1}}
 _TRAVEL |= {"rest_pace": {"rest_pace": 1}}
-_MOST_REGROWN = 10  # Animals. With more, few new paths would suit all of them.
+# The herds whose paths are regrown. In a smaller one, a split leaves an animal alone, which solo
+# moves can shift. In a larger one, few new paths would suit every animal.
+_REGROWN = range(4, 11)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,14 +97,14 @@ def _first_shapes(problem: Problem) -> np.ndarray:
 
 def plan_moves(problem: Problem) -> np.ndarray:
     """How many moves of each kind an iteration makes, in the columns that `sweep` names."""
-    model, small, stages = problem.model, len(problem.ids) <= _MOST_REGROWN, []
+    model, animals, stages = problem.model, len(problem.ids), []
     if model.switching:  # A leader that is seen leaves no doubt where it went.
-        regrowth = (30 if model.rest else 150) * (small and model.leader_id is None)
+        regrowth = (30 if model.rest else 150) * (animals in _REGROWN and model.leader_id is None)
         stages.append({ALPHA_STEPS: 4, sweep.REGROWTH: regrowth, sweep.SOLO_TRIES: 6})
     if model.rest:
         steady = not (model.time_of_day or model.time_covariates)
         steps = {MOTION_STEPS: 3, TRAVEL_STEPS: 3, sweep.REST_STEPS: 6 * steady}
-        stages.append(steps | {sweep.HERD_TRIES: 8 if small else 16})
+        stages.append(steps | {sweep.HERD_TRIES: 8 if animals <= 10 else 16})
     elif model.switching:
         stages.append({MOTION_STEPS: 2, sweep.SOLO_TRIES: 5})
     stages = [stage | {RATE_STEPS: 10} for stage in stages] or [{MOTION_STEPS: 4}]

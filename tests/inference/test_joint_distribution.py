@@ -152,7 +152,7 @@ def statistics(problem, chain):
 def largest_z(name, wrong=None, replicates=500, regrowth_alone=False):
     problem, rng = make_problem(name), np.random.default_rng(7)
     priors, changes, plan = problem.coordinates, [], chains.plan_moves(problem)
-    if regrowth_alone:  # An iteration seldom regrows so few fixes, and other moves would hide it.
+    if regrowth_alone:  # An iteration does not regrow so small a herd.
         plan = np.zeros((8, sweep.COLUMNS), np.int64)
         plan[:, sweep.REGROWTH], plan[0, [RATE_STEPS, MOTION_STEPS]] = 1000, 1
     for seed in np.random.SeedSequence(7).spawn(replicates):
