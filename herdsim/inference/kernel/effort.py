@@ -14,6 +14,7 @@ from herdsim.inference.kernel.window import HIGH, LOW
 FEWEST, MOST = 16, 16_000  # Particles for a fix
 _SHORTEST, _LONGEST, _WIDEST = 3, 8, 14  # Fixes of each animal in a window, and once it is widened
 _WAIT = 20  # The average fix is regrown at most about once in so many iterations.
+_MOST_WINDOWS = 4  # In an iteration, whose cost is thus linear in the length of a study
 # Particles are added at a fix, and less so around it, when the drawn paths fall back on the present
 # ones there. They dwindle elsewhere, though more slowly once they are few.
 _HERE, _AROUND, _DWINDLE, _FEW = 0.8, 0.2, 0.06, 900
@@ -27,7 +28,7 @@ def count_windows(animals: int, sizes: np.ndarray, visits: np.ndarray, work: int
         usual += visits[index] * sizes[index]
     length = min(fixes, 0.5 * (_SHORTEST + _LONGEST) * animals)
     cost = 1.5 * usual * length + fixes  # Each also needs the filter over all fixes.
-    return min(work / cost, 1 / (length * _WAIT)) * fixes
+    return min(min(work / cost, 1 / (length * _WAIT)) * fixes, _MOST_WINDOWS)
 
 
 @leaf
