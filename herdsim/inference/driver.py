@@ -101,7 +101,7 @@ class Driver:
 
 def announce_compiling(tell: Callable[[Progress], None]) -> AbstractContextManager[Any]:
     """Within this context, say so if numba starts to compile."""
-    messages = ["Compiling the sampler. This takes under a minute, the first time only."]
+    messages = ["Compiling the sampler. This takes about a minute, the first time only."]
 
     class Listener(event.Listener):
         def on_start(self, _: event.Event) -> None:
