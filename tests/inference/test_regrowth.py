@@ -25,7 +25,7 @@ from tests.inference.cases import random_case
 
 
 def regrown(case, study, low, high, seed):
-    """New paths, the steps that they share with the old, and their gain by the stand-in."""
+    """New paths, and their gain over the old by the stand-in."""
     rng, theta, paths = np.random.default_rng(seed), case.theta, case.kernel_paths
     rates = make_rates(theta, study, case.problem.covariates, case.clock)
     steps = list_steps(rng, theta, study, rates, paths, low, high)
