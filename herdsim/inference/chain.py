@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from herdsim.inference.kernel import layout, sweep, tally
+from herdsim.inference.kernel.effort import Effort
+from herdsim.inference.kernel.guide import count_bins
 from herdsim.inference.kernel.layout import Paths
 from herdsim.inference.kernel.parameter_moves import (
     ALPHA_STEPS,
@@ -38,6 +40,8 @@ class Chain:
         shapes: The proposals for the parameters.
         sizes: The number of particles that regrow the paths to each fix.
         visits: Each fix's share of the windows that are regrown.
+        guide: The factors on the rates by which regrowth draws paths.
+        turns: The switches seen and expected so far, for the next guide.
         draws: The kept rows of free coordinates and shares of time independent.
         sums: The hidden states at each fix, summed over iterations.
     """
@@ -50,6 +54,8 @@ class Chain:
     shapes: np.ndarray
     sizes: np.ndarray
     visits: np.ndarray
+    guide: np.ndarray
+    turns: np.ndarray
     draws: np.ndarray
     sums: np.ndarray
 
@@ -70,6 +76,7 @@ def start_chain(problem: Problem, seed: np.random.SeedSequence, stray: float = 0
     free = priors.mean + priors.sd * spread
     pace, fixes = priors.position == layout.PACE, len(problem.study.fixes)
     free[pace] = np.minimum(free[pace], math.log(0.9))
+    bins = count_bins(problem.study) if plan_moves(problem)[:, sweep.REGROWTH].any() else 0
     return Chain(
         dict(rng.bit_generator.state),
         free,
@@ -79,6 +86,8 @@ def start_chain(problem: Problem, seed: np.random.SeedSequence, stray: float = 0
         _first_shapes(problem),
         np.full(fixes, 60.0),
         np.full(fixes, 1 / fixes),
+        np.ones((bins, 2)),
+        np.zeros((bins, 2, 2)),
         np.empty((0, len(free) + animals)),
         np.zeros((fixes, tally.SUMS)),
     )
@@ -99,7 +108,7 @@ def plan_moves(problem: Problem) -> np.ndarray:
     """How many moves of each kind an iteration makes, in the columns that `sweep` names."""
     model, animals, stages = problem.model, len(problem.ids), []
     if model.switching:  # A leader that is seen leaves no doubt where it went.
-        regrowth = (30 if model.rest else 150) * (animals in _REGROWN and model.leader_id is None)
+        regrowth = (30 if model.rest else 50) * (animals in _REGROWN and model.leader_id is None)
         stages.append({ALPHA_STEPS: 4, sweep.REGROWTH: regrowth, sweep.SOLO_TRIES: 6})
     if model.rest:
         steady = not (model.time_of_day or model.time_covariates)
@@ -121,7 +130,8 @@ def advance(
     """Make an iteration for each rate of `adaptation`, and keep the draws marked in `kept`."""
     rng = np.random.default_rng(0)
     rng.bit_generator.state = chain.stream
-    shapes, sizes, sums = chain.shapes.copy(), chain.sizes.copy(), chain.sums.copy()
+    shapes, sums = chain.shapes.copy(), chain.sums.copy()
+    effort = Effort(chain.sizes.copy(), chain.visits, chain.guide, chain.turns.copy())
     draws = np.empty((len(kept), chain.draws.shape[1]))
     free, paths = sweep.iterate(
         rng,
@@ -132,11 +142,10 @@ def advance(
         chain.free,
         Paths(chain.first, chain.offsets, chain.times),
         shapes,
-        sizes,
-        chain.visits,
+        effort,
         adaptation,
         draws,
         sums,
     )
     stream, draws = dict(rng.bit_generator.state), np.vstack([chain.draws, draws[kept]])
-    return Chain(stream, free, *paths, shapes, sizes, chain.visits, draws, sums)
+    return Chain(stream, free, *paths, shapes, *effort, draws, sums)

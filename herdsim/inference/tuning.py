@@ -1,29 +1,49 @@
-"""What each window of warm-up teaches the chains about where to spend their work."""
+"""What their past teaches the chains about where to spend their work."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from herdsim.inference.chain import Chain
+from herdsim.inference.kernel.guide import EXPECTED, SEEN
 from herdsim.inference.kernel.parameter_moves import LEANING, REACH
 from herdsim.inference.kernel.tally import RESTED, STRAYING
 
-_EVEN = 0.2  # The share of regrowth that is spread evenly over the fixes
+_EVEN = 0.25  # The regrowth that is spread evenly over the fixes, for each part that is not
+_OVERHEAD = 50  # What a window costs besides its particles, in particles for each fix
+_DOUBT = 0.5  # Switches added to those seen and expected in a bin, which may be few
+_REMEMBERED = 0.3  # The weight of earlier windows in the next guide
 
 
 def retune(chains: Sequence[Chain]) -> tuple[Chain, ...]:
-    """The chains, without their draws but tuned by them.
+    """The chains after a window of warm-up, without their draws but tuned by them."""
+    return tuple(
+        replace(chain, shapes=_leaning(chain), turns=_REMEMBERED * chain.turns).emptied()
+        for chain in refocus(chains)
+    )
 
-    Paths are regrown most where the chains most disagree about the states, as those change slowest.
+
+def refocus(chains: Sequence[Chain]) -> tuple[Chain, ...]:
+    """The chains, with regrowth aimed by all that they have seen."""
+    turns, wanted = np.mean([chain.turns for chain in chains], axis=0), _visits(chains)
+    guide = (turns[:, :, SEEN] + _DOUBT) / (turns[:, :, EXPECTED] + _DOUBT)
+    return tuple(
+        replace(chain, visits=(chain.visits + wanted) / 2, guide=guide) for chain in chains
+    )
+
+
+def _visits(chains: Sequence[Chain]) -> np.ndarray:
+    """Each fix's share of the windows, so that work goes where the chains disagree on the states.
+
+    Those are the ones that change slowest.
     """
     doubts = np.var([chain.sums[:, [STRAYING, RESTED]] for chain in chains], axis=0).sum(axis=1)
     doubts += 1e-9
-    wanted = (1 - _EVEN) * doubts / doubts.sum() + _EVEN / len(doubts)
-    return tuple(
-        replace(chain, shapes=_leaning(chain), visits=(chain.visits + wanted) / 2).emptied()
-        for chain in chains
-    )
+    sizes, animals = np.mean([chain.sizes for chain in chains], axis=0), len(chains[0].first) - 1
+    wanted = (doubts + _EVEN * doubts.mean()) / (uniform_filter1d(sizes, 6 * animals) + _OVERHEAD)
+    return wanted / wanted.sum()
 
 
 def _leaning(chain: Chain) -> np.ndarray:

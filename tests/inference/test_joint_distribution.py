@@ -18,6 +18,7 @@ from herdsim.inference import chain as chains
 from herdsim.inference.kernel import sweep
 from herdsim.inference.kernel.clock import make_clock, retime
 from herdsim.inference.kernel.events import list_events
+from herdsim.inference.kernel.guide import count_bins
 from herdsim.inference.kernel.kalman import log_likelihood
 from herdsim.inference.kernel.layout import Paths
 from herdsim.inference.kernel.parameter_moves import MOTION_STEPS, RATE_STEPS
@@ -152,6 +153,7 @@ def statistics(problem, chain):
 def largest_z(name, wrong=None, replicates=500, regrowth_alone=False):
     problem, rng = make_problem(name), np.random.default_rng(7)
     priors, changes, plan = problem.coordinates, [], chains.plan_moves(problem)
+    bins = count_bins(problem.study)
     if regrowth_alone:  # An iteration does not regrow so small a herd.
         plan = np.zeros((8, sweep.COLUMNS), np.int64)
         plan[:, sweep.REGROWTH], plan[0, [RATE_STEPS, MOTION_STEPS]] = 1000, 1
@@ -173,6 +175,8 @@ def largest_z(name, wrong=None, replicates=500, regrowth_alone=False):
             times=np.concatenate(times),
             shapes=4 * chain.shapes,
             sizes=rng.uniform(2, 12, len(chain.sizes)),
+            guide=rng.lognormal(0, 0.7, (bins, 2)),
+            turns=np.zeros((bins, 2, 2)),
         )
         for turn in range(2):
             problem = draw_fixes(rng, problem, named(problem, chain), chain, wrong)

@@ -14,6 +14,7 @@ from herdsim.inference.chain import advance, start_chain
 from herdsim.inference.kernel import sweep
 from herdsim.inference.kernel.clock import make_clock, time_at
 from herdsim.inference.kernel.growth import grow
+from herdsim.inference.kernel.guide import BINS, count_bins, herd_bins
 from herdsim.inference.kernel.layout import FIX
 from herdsim.inference.kernel.rates import make_rates
 from herdsim.inference.kernel.regrowth import log_density, plant, splice
@@ -21,6 +22,7 @@ from herdsim.inference.kernel.tally import STRAYING
 from herdsim.inference.kernel.window import list_steps
 from herdsim.inference.model import Model
 from herdsim.inference.problem import prepare
+from herdsim.inference.tuning import refocus
 from tests.inference.cases import random_case
 
 
@@ -30,7 +32,8 @@ def regrown(case, study, low, high, seed):
     rates = make_rates(theta, study, case.problem.covariates, case.clock)
     steps = list_steps(rng, theta, study, rates, paths, low, high)
     tree = plant(theta, study, steps, np.full(len(study.fixes), 200.0))
-    shared, gain = grow(rng, tree, paths, np.empty((3, 200)))
+    guide = rng.lognormal(0, 0.7, (count_bins(study), 2))
+    shared, gain = grow(rng, tree, paths, guide, herd_bins(study, len(guide)), np.empty((4, 200)))
     assert shared >= 0
     return splice(tree, paths, case.clock, *study.fixes["time"][[low, high]]), gain
 
@@ -106,3 +109,26 @@ def test_regrowth_changes_which_half_of_a_split_herd_was_visited_last():
     assert changes(chain) > 4
     plan[0, sweep.REGROWTH] = 0
     assert changes(chain) == 0
+
+
+def test_the_guide_learns_when_an_animal_leaves_and_comes_back():
+    """Animal d stands still from hour 6 to hour 12, while the others walk on."""
+    rng = np.random.default_rng(1)
+    way = np.cumsum(rng.normal(8, 2, (10, 2)), axis=0)
+    rows = [
+        (name, 2 * step, *way[3 if name == "d" and 3 < step <= 6 else step] + rng.normal(0, 0.2, 2))
+        for name in "abcd"
+        for step in range(10)
+    ]
+    tracks = read_tracks(pd.DataFrame(rows, columns=["id", "time", "x", "y"]))
+    problem = prepare(tracks, Model(rest=False))
+    chain = start_chain(problem, np.random.SeedSequence(1), -1)
+    chain = advance(problem, chain, np.full(300, 0.3), np.zeros(300, bool))
+    chain = replace(chain, turns=0 * chain.turns)
+    chain = advance(problem, chain, np.zeros(300), np.zeros(300, bool))
+    factors = refocus([chain, chain])[0].guide[: BINS * len(rows)].reshape(len(rows), BINS, 2)
+    fixes = pd.MultiIndex.from_frame(tracks.table[["id", "hours"]])
+    leaving, returning = (pd.Series(factors[..., state].mean(axis=1), fixes) for state in (0, 1))
+    assert leaving.idxmax() in [("d", 6), ("d", 8)]
+    assert returning["d", 10] < 0.5 < 1.5 < returning["d", 14]
+    assert leaving.drop("d").median() < 1

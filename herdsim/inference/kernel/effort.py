@@ -1,9 +1,7 @@
-"""Where paths are regrown, how often, and with how many particles.
-
-`sizes` has the number of particles for each fix, and `visits` each fix's share of the windows.
-"""
+"""Where paths are regrown, how often, and with how many particles."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +9,22 @@ from herdsim.inference.kernel.compiled import leaf
 from herdsim.inference.kernel.layout import FIX, Study
 from herdsim.inference.kernel.window import HIGH, LOW
 
-FEWEST, MOST = 16, 16_000  # Particles for a fix
-_SHORTEST, _LONGEST, _WIDEST = 3, 8, 14  # Fixes of each animal in a window, and once it is widened
-_WAIT = 20  # The average fix is regrown at most about once in so many iterations.
-_MOST_WINDOWS = 4  # In an iteration, whose cost is thus linear in the length of a study
+FEWEST, MOST = 16, 5000  # Particles for a fix
+_SHORTEST, _LONGEST, _WIDEST = 2, 6, 14  # Fixes of each animal in a window, and once it is widened
+_WAIT = 7  # The average fix is regrown at most about once in so many iterations.
+_MOST_WINDOWS = 6  # In an iteration, whose cost is thus linear in the length of a study
 # Particles are added at a fix, and less so around it, when the drawn paths fall back on the present
 # ones there. They dwindle elsewhere, though more slowly once they are few.
-_HERE, _AROUND, _DWINDLE, _FEW = 0.8, 0.2, 0.06, 900
+_HERE, _AROUND, _DWINDLE, _FEW = 0.8, 0.2, 0.15, 400
+
+
+class Effort(NamedTuple):
+    """What the chains have learnt about regrowing paths."""
+
+    sizes: np.ndarray  # The number of particles for each fix
+    visits: np.ndarray  # Each fix's share of the windows
+    guide: np.ndarray  # Where paths switch more or less than the rates say
+    turns: np.ndarray  # The tally that the next guide is made from
 
 
 @leaf
@@ -50,12 +57,12 @@ def adapt_sizes(
 
 
 @leaf
-def _hard(sizes: np.ndarray, fix: int, animals: int, level: float) -> bool:
-    """Whether the fixes on either side of this one get over so many particles on average."""
+def _exceeds(values: np.ndarray, middle: int, reach: int, level: float) -> bool:
+    """Whether the fixes within reach of this one average over a level."""
     total = 0.0
-    for size in sizes[max(fix - animals // 2, 0) : fix + animals]:
-        total += size
-    return total > 1.5 * animals * level
+    for value in values[max(middle - reach, 0) : middle + reach]:
+        total += value
+    return total > 2 * reach * level
 
 
 @leaf
@@ -64,7 +71,8 @@ def choose_window(
 ) -> tuple[int, int]:
     """The first and last fix of a window, around one that is drawn by `visits`.
 
-    It is widened to where fixes need few particles, so as to take in a whole split of the herd.
+    It is widened to where fixes need few particles and few visits, so as to take in a whole split
+    of the herd.
     """
     animals, last, inside, ahead = len(study.start) - 1, len(sizes) - 1, 0, rng.random()
     while inside < last and ahead > visits[inside]:
@@ -72,10 +80,16 @@ def choose_window(
     length = animals * (_SHORTEST + (_LONGEST - _SHORTEST) * rng.random())
     before = length * (0.2 + 0.6 * rng.random())
     low, high = max(int(inside - before), 0), min(int(inside - before + length), last)
-    level = MOST * 0.03 ** rng.random()
+    hard, slow = MOST * 0.05 ** rng.random(), 3 ** rng.random() / len(visits)
     while high - low < _WIDEST * animals:
-        earlier = low > 0 and _hard(sizes, low, animals, level)
-        later = high < last and _hard(sizes, high, animals, level)
+        earlier = low > 0 and (
+            _exceeds(sizes, low, animals, hard)
+            or _exceeds(visits, low + animals // 2, animals, slow)
+        )
+        later = high < last and (
+            _exceeds(sizes, high, animals, hard)
+            or _exceeds(visits, high - animals // 2, animals, slow)
+        )
         if not (earlier or later):
             break
         low, high = low - earlier, high + later

@@ -10,9 +10,10 @@ import numpy as np
 
 from herdsim.inference.kernel.clock import make_clock, reading_at, retime
 from herdsim.inference.kernel.compiled import kernel, leaf
-from herdsim.inference.kernel.effort import MOST, adapt_sizes, choose_window, count_windows
+from herdsim.inference.kernel.effort import MOST, Effort, adapt_sizes, choose_window, count_windows
 from herdsim.inference.kernel.events import list_events
-from herdsim.inference.kernel.growth import grow, read_clock
+from herdsim.inference.kernel.growth import grow, line_reading
+from herdsim.inference.kernel.guide import herd_bins
 from herdsim.inference.kernel.kalman import log_likelihood
 from herdsim.inference.kernel.layout import ERROR, RHO, Covariates, Paths, Study
 from herdsim.inference.kernel.rates import log_paths, make_rates
@@ -58,7 +59,8 @@ def plant(theta: np.ndarray, study: Study, steps: np.ndarray, sizes: np.ndarray)
         width += step.size * (number - step.band)
     nodes, spells = np.empty(count, NODE), np.empty(count + switches // 2, SPELL)
     root, error2 = nodes[0], study.floor**2 + theta[ERROR] ** 2
-    root.high, root.spells, root.known, root.mean = 0, 0, 0.0, 0j
+    root.high, root.spells, root.niche = 0, 0, 0
+    root.known, root.mean, root.favour = 0.0, 0j, 0.0
     wide = theta[RHO] ** 2 * (100 * study.interval - earliest)
     return Tree(
         steps, nodes, line, np.empty(switches), spells, np.empty(width), theta, error2, wide
@@ -75,7 +77,7 @@ def splice(tree: Tree, paths: Paths, clock: np.ndarray, start: float, end: float
         if step.walker == herd and step.time[START] <= end:
             cover = number
     low, high = reading_at(clock, start), reading_at(clock, end)
-    shift = 0.0 if cover < 0 else read_clock(tree, cover, end) - high
+    shift = 0.0 if cover < 0 else line_reading(tree, cover, end) - high
     first, offsets, times, count = paths.first.copy(), paths.offsets.copy(), np.empty(count), 0
     for walker in range(herd + 1):
         if walker == herd:
@@ -104,13 +106,14 @@ def regrow(
     study: Study,
     covariates: Covariates,
     paths: Paths,
-    sizes: np.ndarray,
-    visits: np.ndarray,
+    effort: Effort,
     work: int,
     adaptation: float,
 ) -> Paths:
-    """Regrow random windows. `sizes` adapts in place."""
+    """Regrow random windows. The numbers of particles adapt in place."""
     fixes, animals = study.fixes, len(paths.first) - 1
+    sizes, visits, guide = effort.sizes, effort.visits, effort.guide
+    bins, now = herd_bins(study, len(guide)), math.nan
     for _ in range(int(count_windows(animals, sizes, visits, work) + rng.random())):
         low, high = choose_window(rng, study, sizes, visits)
         if fixes[low].time >= fixes[high].time:
@@ -118,11 +121,13 @@ def regrow(
         clock = make_clock(theta, study, paths)
         rates = make_rates(theta, study, covariates, clock)
         tree = plant(theta, study, list_steps(rng, theta, study, rates, paths, low, high), sizes)
-        shared, gain = grow(rng, tree, paths, np.empty((3, MOST)))
+        shared, gain = grow(rng, tree, paths, guide, bins, np.empty((4, MOST)))
         if shared >= 0:
             adapt_sizes(sizes, tree.steps, shared, animals, math.sqrt(adaptation))
+        if gain:
             new = splice(tree, paths, clock, fixes[low].time, fixes[high].time)
-            ratio = log_density(theta, study, covariates, new) - gain
-            if ratio - log_density(theta, study, covariates, paths) > -rng.standard_exponential():
-                paths = new
+            now = log_density(theta, study, covariates, paths) if np.isnan(now) else now
+            then = log_density(theta, study, covariates, new)
+            if then - now - gain > -rng.standard_exponential():
+                paths, now = new, then
     return paths

@@ -21,8 +21,9 @@ from herdsim.inference.kernel.layout import ALPHA, INDEPENDENT, RHO, SIGMA, SIGM
 NODE = np.dtype(
     [
         ("parent", "i4"),
-        ("first", "i2"),  # The states at its ends
-        ("last", "i2"),
+        ("first", "i1"),  # The states at its ends
+        ("last", "i1"),
+        ("niche", "u2"),  # The last states along its line, as bits
         ("low", "i4"),  # Its switches are times[low:high],
         ("high", "i4"),
         ("spell", "i4"),  # its spells are spells[spell:spells],
@@ -30,7 +31,9 @@ NODE = np.dtype(
         ("row", "i8"),  # and rows[row + number] is what an overlapping step takes off its row.
         ("factor", "f8"),  # The density of its path and its fix is factor * exp(-misfit).
         ("misfit", "f8"),
-        ("mass", "f8"),  # Its fix's weight on the leader. For the herd, the reading at its start.
+        ("favour", "f8"),  # What is added to its log weight until later fixes have had their say
+        ("reading", "f8"),  # For the herd, the clock at its start
+        ("mass", "f8"),  # Its fix's weight on the leader
         ("scale", "f8"),  # One over the fix's predictive standard deviation
         ("gain", "f8"),  # The covariance of the leader's later path with
         ("surprise", "c16"),  # the fix's standardised error.

@@ -9,7 +9,9 @@ import numpy as np
 from herdsim.inference.kernel.blocks import draw_cuts
 from herdsim.inference.kernel.clock import make_clock, retime
 from herdsim.inference.kernel.compiled import kernel
+from herdsim.inference.kernel.effort import Effort
 from herdsim.inference.kernel.events import list_events
+from herdsim.inference.kernel.guide import add_turns
 from herdsim.inference.kernel.herd_moves import update_herd
 from herdsim.inference.kernel.kalman import log_likelihood
 from herdsim.inference.kernel.layout import Covariates, Paths, Priors, Study
@@ -35,8 +37,7 @@ def iterate(
     free: np.ndarray,
     paths: Paths,
     shapes: np.ndarray,
-    sizes: np.ndarray,
-    visits: np.ndarray,
+    effort: Effort,
     adaptation: np.ndarray,
     draws: np.ndarray,
     sums: np.ndarray,
@@ -52,9 +53,8 @@ def iterate(
         free: The free coordinates of the parameters.
         paths: The discrete paths.
         shapes: The proposals for each kind of step.
-        sizes: The number of particles that regrow the paths to each fix.
-        visits: Each fix's share of the windows that are regrown.
-        adaptation: How fast `shapes` and `sizes` adapt, in place, at each iteration.
+        effort: How paths are regrown. Each iteration adds to its `turns`.
+        adaptation: How fast `shapes` and `effort.sizes` adapt, in place, at each iteration.
         draws: Gets the free coordinates and then each animal's share of time independent.
         sums: Each iteration adds its hidden states to it.
     """
@@ -69,9 +69,11 @@ def iterate(
             theta = parameters(free, priors)[0]
             if stage[REGROWTH]:
                 work, rate = stage[REGROWTH], adaptation[iteration]
-                paths = regrow(rng, theta, study, covariates, paths, sizes, visits, work, rate)
+                paths = regrow(rng, theta, study, covariates, paths, effort, work, rate)
             clock = make_clock(theta, study, paths)
             timed, rates = retime(study, clock), make_rates(theta, study, covariates, clock)
+            if stage[REGROWTH]:
+                add_turns(effort.turns, study, timed, rates, paths)
             cuts = draw_cuts(rng, study, timed) if stage[HERD_TRIES] else np.empty(0)
             events = list_events(timed, paths, cuts)
             tape = log_likelihood(events, paths.first, theta, timed)[1]
