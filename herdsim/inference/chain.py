@@ -26,7 +26,7 @@ _TRAVEL = {"rest_start": _SPEED | {"rest_start": 1}, "alpha": _SPEED, "rest_end"
 _TRAVEL |= {"rest_pace": {"rest_pace": 1}}
 # The herds whose paths are regrown. In a smaller one, a split leaves an animal alone, which solo
 # moves can shift. In a larger one, few new paths would suit every animal.
-_REGROWN = range(4, 11)
+REGROWN = range(4, 11)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Chain:
         sizes: The number of particles that regrow the paths to each fix.
         visits: Each fix's share of the windows that are regrown.
         guide: The factors on the rates by which regrowth draws paths.
-        turns: The switches seen and expected so far, for the next guide.
+        turns: The switches seen and expected in warm-up, for the next guide.
         draws: The kept rows of free coordinates and shares of time independent.
         sums: The hidden states at each fix, summed over iterations.
     """
@@ -108,7 +108,7 @@ def plan_moves(problem: Problem) -> np.ndarray:
     """How many moves of each kind an iteration makes, in the columns that `sweep` names."""
     model, animals, stages = problem.model, len(problem.ids), []
     if model.switching:  # A leader that is seen leaves no doubt where it went.
-        regrowth = (30 if model.rest else 50) * (animals in _REGROWN and model.leader_id is None)
+        regrowth = (30 if model.rest else 50) * (animals in REGROWN and model.leader_id is None)
         stages.append({ALPHA_STEPS: 4, sweep.REGROWTH: regrowth, sweep.SOLO_TRIES: 6})
     if model.rest:
         steady = not (model.time_of_day or model.time_covariates)

@@ -2,15 +2,25 @@
 
 import math
 
+from herdsim.inference.chain import REGROWN
 from herdsim.inference.problem import Problem
 from herdsim.inference.run import CHAINS
 
 _ITERATIONS = 20_000  # Of each chain, as field data need
+_REGROWTH = 15  # Microseconds for a fix, on field data
 
 
 def _minutes(animals: int, fixes: float, workers: int) -> float:
     """By the cost of an iteration on a present-day core, from analysis/sampler_scaling.py."""
-    return fixes * (5 + animals**2 / 800) * 1e-6 * _ITERATIONS * CHAINS / workers / 60
+    return (
+        fixes
+        * (5 + animals**2 / 800 + _REGROWTH * (animals in REGROWN))
+        * 1e-6
+        * _ITERATIONS
+        * CHAINS
+        / workers
+        / 60
+    )
 
 
 def warn_of_size(problem: Problem, max_minutes: float, workers: int) -> str | None:

@@ -15,7 +15,7 @@ import numpy as np
 from herdsim.inference.chain import Chain, advance, start_chain
 from herdsim.inference.diagnostics import diagnose, group_chains, shortfall
 from herdsim.inference.problem import Cut, Problem
-from herdsim.inference.tuning import refocus, retune
+from herdsim.inference.tuning import retune
 
 STRAYS = (-2.0, -0.8, 0.4, 1.6)  # Where each chain's sigma_bm starts, in prior sds
 CHAINS = len(STRAYS)
@@ -124,7 +124,7 @@ def _next_stretch(run: Run) -> Run:
     if run.phase in ("settled", "warm"):
         length = min(length, RECENT // 2)
     if run.phase == "sampling":
-        run = replace(run, chains=refocus(run.chains), check=run.done + length // 8)
+        run = replace(run, check=run.done + length // 8)
     else:
         run = replace(
             run,

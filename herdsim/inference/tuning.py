@@ -1,4 +1,4 @@
-"""What their past teaches the chains about where to spend their work."""
+"""What each window of warm-up teaches the chains about where to spend their work."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,23 +14,21 @@ from herdsim.inference.kernel.tally import RESTED, STRAYING
 _EVEN = 0.25  # The regrowth that is spread evenly over the fixes, for each part that is not
 _OVERHEAD = 50  # What a window costs besides its particles, in particles for each fix
 _DOUBT = 0.5  # Switches added to those seen and expected in a bin, which may be few
-_REMEMBERED = 0.3  # The weight of earlier windows in the next guide
+_REMEMBERED = 0.3  # The weight of earlier windows
 
 
 def retune(chains: Sequence[Chain]) -> tuple[Chain, ...]:
-    """The chains after a window of warm-up, without their draws but tuned by them."""
-    return tuple(
-        replace(chain, shapes=_leaning(chain), turns=_REMEMBERED * chain.turns).emptied()
-        for chain in refocus(chains)
-    )
-
-
-def refocus(chains: Sequence[Chain]) -> tuple[Chain, ...]:
-    """The chains, with regrowth aimed by all that they have seen."""
+    """The chains, without their draws but tuned by them."""
     turns, wanted = np.mean([chain.turns for chain in chains], axis=0), _visits(chains)
-    guide = (turns[:, :, SEEN] + _DOUBT) / (turns[:, :, EXPECTED] + _DOUBT)
     return tuple(
-        replace(chain, visits=(chain.visits + wanted) / 2, guide=guide) for chain in chains
+        replace(
+            chain,
+            shapes=_leaning(chain),
+            visits=_REMEMBERED * chain.visits + (1 - _REMEMBERED) * wanted,
+            guide=(turns[:, :, SEEN] + _DOUBT) / (turns[:, :, EXPECTED] + _DOUBT),
+            turns=_REMEMBERED * chain.turns,
+        ).emptied()
+        for chain in chains
     )
 
 

@@ -22,7 +22,7 @@ from herdsim.inference.kernel.tally import STRAYING
 from herdsim.inference.kernel.window import list_steps
 from herdsim.inference.model import Model
 from herdsim.inference.problem import prepare
-from herdsim.inference.tuning import refocus
+from herdsim.inference.tuning import retune
 from tests.inference.cases import random_case
 
 
@@ -123,10 +123,9 @@ def test_the_guide_learns_when_an_animal_leaves_and_comes_back():
     tracks = read_tracks(pd.DataFrame(rows, columns=["id", "time", "x", "y"]))
     problem = prepare(tracks, Model(rest=False))
     chain = start_chain(problem, np.random.SeedSequence(1), -1)
-    chain = advance(problem, chain, np.full(300, 0.3), np.zeros(300, bool))
-    chain = replace(chain, turns=0 * chain.turns)
-    chain = advance(problem, chain, np.zeros(300), np.zeros(300, bool))
-    factors = refocus([chain, chain])[0].guide[: BINS * len(rows)].reshape(len(rows), BINS, 2)
+    for _ in range(2):
+        (chain,) = retune([advance(problem, chain, np.full(300, 0.3), np.ones(300, bool))])
+    factors = chain.guide[: BINS * len(rows)].reshape(len(rows), BINS, 2)
     fixes = pd.MultiIndex.from_frame(tracks.table[["id", "hours"]])
     leaving, returning = (pd.Series(factors[..., state].mean(axis=1), fixes) for state in (0, 1))
     assert leaving.idxmax() in [("d", 6), ("d", 8)]

@@ -2,7 +2,7 @@
 
 Each of an animal's steps is cut into equal *bins* on the herd's clock, and so is the whole study
 for the herd itself. The *guide* has a row for each bin: the factors by which the rates of leaving
-each state are raised there. They are the switches seen so far over the number expected.
+each state are raised there. They are the switches seen in warm-up over the number expected.
 """
 
 import math
@@ -39,34 +39,40 @@ def herd_bins(study: Study, rows: int) -> Bins:
     return first, study.start[-1], (study.end[-1] - study.start[-1]) / (rows - first)
 
 
+@inline
+def _add_stretch(
+    turns: np.ndarray, rates: Rates, paths: Paths, walker: int, switch: int, bins: Bins, count: int
+) -> int:
+    """Tally so many of a walker's bins, from one of its switches on. Returns the next switch."""
+    first, time, width = bins
+    state = (paths.first[walker] + switch - paths.offsets[walker]) & 1
+    middle = time + 0.5 * count * width
+    rate = rate_at(rates, walker, 0, middle), rate_at(rates, walker, 1, middle)
+    for row in range(first, first + count):
+        edge = time + width
+        while switch < paths.offsets[walker + 1] and paths.times[switch] < edge:
+            turns[row, state, SEEN] += 1
+            turns[row, state, EXPECTED] += rate[state] * (paths.times[switch] - time)
+            time, state, switch = paths.times[switch], 1 - state, switch + 1
+        turns[row, state, EXPECTED] += rate[state] * (edge - time)
+        for each in range(2):
+            for kind in (SEEN, EXPECTED):
+                turns[row, each, kind] += _BLIND * width * rate[0] * rate[1] / (rate[0] + rate[1])
+        time = edge
+    return switch
+
+
 @leaf
 def add_turns(turns: np.ndarray, study: Study, timed: Study, rates: Rates, paths: Paths) -> None:
     """Add the switches SEEN and EXPECTED, out of each state in each bin."""
-    herd, order = len(paths.first) - 1, study.by_animal
-    for walker in range(herd + 1):
-        state, switch = paths.first[walker], paths.offsets[walker]
-        for step in range(
-            study.offsets[walker + 1] - study.offsets[walker] - 1 if walker < herd else 1
-        ):
-            first, time, width = herd_bins(study, len(turns))
-            count = len(turns) - first
-            if walker < herd:
-                index, count = study.offsets[walker] + step, BINS
-                since, until = timed.fixes[order[index]].time, timed.fixes[order[index + 1]].time
-                first, time, width = animal_bins(order[index + 1], since, until)
-            middle = time + 0.5 * count * width
-            rate = rate_at(rates, walker, 0, middle), rate_at(rates, walker, 1, middle)
-            blind = _BLIND * width * rate[0] * rate[1] / (rate[0] + rate[1])
-            for row in range(first, first + count):
-                edge = time + width
-                while switch < paths.offsets[walker + 1] and paths.times[switch] < edge:
-                    turns[row, state, SEEN] += 1
-                    turns[row, state, EXPECTED] += rate[state] * (paths.times[switch] - time)
-                    time, state, switch = paths.times[switch], 1 - state, switch + 1
-                turns[row, state, EXPECTED] += rate[state] * (edge - time)
-                time = edge
-                for each in range(4):
-                    turns[row, each >> 1, each & 1] += blind
+    herd, order, fixes = len(paths.first) - 1, study.by_animal, timed.fixes
+    for animal in range(herd):
+        switch = paths.offsets[animal]
+        for index in range(study.offsets[animal] + 1, study.offsets[animal + 1]):
+            bins = animal_bins(order[index], fixes[order[index - 1]].time, fixes[order[index]].time)
+            switch = _add_stretch(turns, rates, paths, animal, switch, bins, BINS)
+    bins = herd_bins(study, len(turns))
+    _add_stretch(turns, rates, paths, herd, paths.offsets[herd], bins, len(turns) - bins[0])
 
 
 @inline

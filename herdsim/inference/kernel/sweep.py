@@ -53,8 +53,8 @@ def iterate(
         free: The free coordinates of the parameters.
         paths: The discrete paths.
         shapes: The proposals for each kind of step.
-        effort: How paths are regrown. Each iteration adds to its `turns`.
-        adaptation: How fast `shapes` and `effort.sizes` adapt, in place, at each iteration.
+        effort: How paths are regrown.
+        adaptation: How fast `shapes` and `effort` adapt, in place, at each iteration.
         draws: Gets the free coordinates and then each animal's share of time independent.
         sums: Each iteration adds its hidden states to it.
     """
@@ -72,7 +72,7 @@ def iterate(
                 paths = regrow(rng, theta, study, covariates, paths, effort, work, rate)
             clock = make_clock(theta, study, paths)
             timed, rates = retime(study, clock), make_rates(theta, study, covariates, clock)
-            if stage[REGROWTH]:
+            if stage[REGROWTH] and adaptation[iteration]:
                 add_turns(effort.turns, study, timed, rates, paths)
             cuts = draw_cuts(rng, study, timed) if stage[HERD_TRIES] else np.empty(0)
             events = list_events(timed, paths, cuts)
