@@ -76,7 +76,7 @@ def start_chain(problem: Problem, seed: np.random.SeedSequence, stray: float = 0
     free = priors.mean + priors.sd * spread
     pace, fixes = priors.position == layout.PACE, len(problem.study.fixes)
     free[pace] = np.minimum(free[pace], math.log(0.9))
-    bins = count_bins(problem.study) if plan_moves(problem)[:, sweep.REGROWTH].any() else 0
+    bins = count_bins(problem.study) if regrown(problem) else 0
     return Chain(
         dict(rng.bit_generator.state),
         free,
@@ -104,11 +104,17 @@ def _first_shapes(problem: Problem) -> np.ndarray:
     return np.array([[shape, np.diag(shape.any(axis=0))] for shape in shapes])
 
 
+def regrown(problem: Problem) -> bool:
+    """Whether paths are regrown. A leader that is seen leaves no doubt where it went."""
+    model = problem.model
+    return model.switching and model.leader_id is None and len(problem.ids) in REGROWN
+
+
 def plan_moves(problem: Problem) -> np.ndarray:
     """How many moves of each kind an iteration makes, in the columns that `sweep` names."""
     model, animals, stages = problem.model, len(problem.ids), []
-    if model.switching:  # A leader that is seen leaves no doubt where it went.
-        regrowth = (30 if model.rest else 50) * (animals in REGROWN and model.leader_id is None)
+    if model.switching:
+        regrowth = (30 if model.rest else 50) * regrown(problem)
         stages.append({ALPHA_STEPS: 4, sweep.REGROWTH: regrowth, sweep.SOLO_TRIES: 6})
     if model.rest:
         steady = not (model.time_of_day or model.time_covariates)

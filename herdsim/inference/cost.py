@@ -12,15 +12,8 @@ _REGROWTH = 15  # Microseconds for a fix, on field data
 
 def _minutes(animals: int, fixes: float, workers: int) -> float:
     """By the cost of an iteration on a present-day core, from analysis/sampler_scaling.py."""
-    return (
-        fixes
-        * (5 + animals**2 / 800 + _REGROWTH * (animals in REGROWN))
-        * 1e-6
-        * _ITERATIONS
-        * CHAINS
-        / workers
-        / 60
-    )
+    microseconds = fixes * (5 + animals**2 / 800 + _REGROWTH * (animals in REGROWN))
+    return 1e-6 * microseconds * _ITERATIONS * CHAINS / workers / 60
 
 
 def warn_of_size(problem: Problem, max_minutes: float, workers: int) -> str | None:

@@ -1,7 +1,5 @@
 """Whether the herd rests: short fits of both models, ranked by their marginal likelihood."""
 
-import math
-
 from herdsim.data.tracks import Tracks
 from herdsim.inference.excerpt import excerpt
 from herdsim.inference.model import Model
@@ -38,12 +36,13 @@ def choose_rest(without: Score, resting: Score, tracks: Tracks, fixes: int) -> t
     """The choice, and a sentence on how it was made from these tracks, out of so many fixes."""
     gain = difference(resting, without)
     rest = _margin(gain) > 0
-    doubt = math.hypot(without.doubt, resting.doubt)
+    missed, side = (without.missed, "high") if rest else (resting.missed, "low")
+    rough = f", and up to {missed:.0f} too {side} for want of particles" if missed >= 1 else ""
     used = f" to {len(tracks.table):,} fixes of {len(tracks.ids)} animals"
     return rest, (
         f"{'The herd rests' if rest else 'The data do not show that the herd rests'}, so the model "
         f"{'with' if rest else 'without'} rest was fitted. In short fits of both"
         f"{used if len(tracks.table) < fixes else ''}, the log Bayes factor for rest was "
-        f"{gain.value:+.1f} (Monte Carlo error {doubt:.1f}); rest must clearly exceed "
-        f"{NEEDED:.0f}. --rest and --no-rest override this."
+        f"{gain.value:+.1f} (Monte Carlo error {gain.mc_error:.1f}{rough}); rest must clearly "
+        f"exceed {NEEDED:.0f}. --rest and --no-rest override this."
     )

@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from herdsim.inference.chain import Chain, advance, start_chain
+from herdsim.inference.chain import Chain, advance, regrown, start_chain
 from herdsim.inference.diagnostics import diagnose, group_chains, shortfall
 from herdsim.inference.problem import Cut, Problem
 from herdsim.inference.tuning import retune
@@ -25,6 +25,7 @@ WARM_R_HAT = 1.3  # Warm-up ends when the chains agree this well over a window.
 SUSPECT_R_HAT = 1.05  # Above this, the chains may be in different modes.
 PATIENCE = 9000  # Until then, chains in modes that both matter are left to cross by themselves.
 RECENT = 2500  # The iterations that show which mode a chain is in now
+SLOW = 8  # A run that needs so many times its length so far warms up again, if it regrows paths.
 MOST_DRAWS = 4000  # Kept of each chain. Past that, every other draw goes.
 
 
@@ -37,6 +38,8 @@ class Run:
         chains: The chains.
         phase: "warm-up", then "warm" at the moment when that ends, then "sampling". A check that
             finds the chains in different modes gives "apart", and "settled" once that is seen to.
+            They may then be copies, so warm-up does not end with the next window: "parting".
+            A check that sends them back from sampling to warm-up gives "slow".
         done: The iterations that each chain has made.
         since: The iteration from which draws are kept.
         stride: The iterations from one kept draw to the next.
@@ -96,7 +99,7 @@ def go_on(problem: Problem, run: Run, count: int, pool: Executor) -> Run:
     if run.done == run.check:  # Draws are dropped only now, so a stopped run always has some.
         run = _next_stretch(run)
     iterations = np.arange(run.done, min(run.done + count, run.check))
-    rates = adaptation(iterations) * (run.phase == "warm-up")
+    rates = adaptation(iterations) * (run.phase != "sampling")
     kept = (iterations - run.since) % run.stride == 0
     step = partial(advance, problem.within(run.cuts), adaptation=rates, kept=kept)
     run = replace(run, chains=tuple(pool.map(step, run.chains)), done=run.done + len(iterations))
@@ -113,15 +116,18 @@ def _checked(problem: Problem, run: Run) -> Run:
         phase = "warm-up" if run.undecided and run.done < PATIENCE else "apart"
         return replace(run, phase=phase, shortfall=math.inf, needed=0)
     if run.phase == "sampling":
-        return replace(run, shortfall=short, needed=run.since + int(length * short))
-    if run.done >= LEAST_WARM_UP and (r_hat <= WARM_R_HAT).all():
+        needed = run.since + int(length * short)
+        if length >= run.since and needed > SLOW * run.done and regrown(problem):
+            return replace(run, phase="slow", shortfall=math.inf, needed=0)
+        return replace(run, shortfall=short, needed=needed)
+    if run.done >= LEAST_WARM_UP and run.phase != "parting" and (r_hat <= WARM_R_HAT).all():
         return replace(run, phase="warm", needed=run.done + int(length * short), undecided=())
     return replace(run, phase="warm-up")
 
 
 def _next_stretch(run: Run) -> Run:
     length = run.done - run.since
-    if run.phase in ("settled", "warm"):
+    if run.phase in ("settled", "slow", "warm"):
         length = min(length, RECENT // 2)
     if run.phase == "sampling":
         run = replace(run, check=run.done + length // 8)
@@ -129,7 +135,7 @@ def _next_stretch(run: Run) -> Run:
         run = replace(
             run,
             chains=retune(run.chains),
-            phase="sampling" if run.phase == "warm" else "warm-up",
+            phase={"warm": "sampling", "settled": "parting"}.get(run.phase, "warm-up"),
             since=run.done,
             stride=1,
             check=run.done + 3 * length // 2,

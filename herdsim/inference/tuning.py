@@ -19,11 +19,14 @@ _REMEMBERED = 0.3  # The weight of earlier windows
 
 def retune(chains: Sequence[Chain]) -> tuple[Chain, ...]:
     """The chains, without their draws but tuned by them."""
-    turns, wanted = np.mean([chain.turns for chain in chains], axis=0), _visits(chains)
+    turns = np.mean([chain.turns for chain in chains], axis=0)
+    sizes = np.mean([chain.sizes for chain in chains], axis=0)  # Each has met other hard fixes.
+    wanted = _visits(chains, sizes)
     return tuple(
         replace(
             chain,
             shapes=_leaning(chain),
+            sizes=sizes,
             visits=_REMEMBERED * chain.visits + (1 - _REMEMBERED) * wanted,
             guide=(turns[:, :, SEEN] + _DOUBT) / (turns[:, :, EXPECTED] + _DOUBT),
             turns=_REMEMBERED * chain.turns,
@@ -32,14 +35,14 @@ def retune(chains: Sequence[Chain]) -> tuple[Chain, ...]:
     )
 
 
-def _visits(chains: Sequence[Chain]) -> np.ndarray:
+def _visits(chains: Sequence[Chain], sizes: np.ndarray) -> np.ndarray:
     """Each fix's share of the windows, so that work goes where the chains disagree on the states.
 
     Those are the ones that change slowest.
     """
     doubts = np.var([chain.sums[:, [STRAYING, RESTED]] for chain in chains], axis=0).sum(axis=1)
     doubts += 1e-9
-    sizes, animals = np.mean([chain.sizes for chain in chains], axis=0), len(chains[0].first) - 1
+    animals = len(chains[0].first) - 1
     wanted = (doubts + _EVEN * doubts.mean()) / (uniform_filter1d(sizes, 6 * animals) + _OVERHEAD)
     return wanted / wanted.sum()
 

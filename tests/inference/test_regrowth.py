@@ -26,13 +26,13 @@ from herdsim.inference.tuning import retune
 from tests.inference.cases import random_case
 
 
-def regrown(case, study, low, high, seed):
+def regrown(case, study, low, high, seed, factor=1.0):
     """New paths, and their gain over the old by the stand-in."""
     rng, theta, paths = np.random.default_rng(seed), case.theta, case.kernel_paths
     rates = make_rates(theta, study, case.problem.covariates, case.clock)
     steps = list_steps(rng, theta, study, rates, paths, low, high)
-    tree = plant(theta, study, steps, np.full(len(study.fixes), 200.0))
-    guide = rng.lognormal(0, 0.7, (count_bins(study), 2))
+    tree = plant(theta, study, steps, np.full(len(study.fixes), 200.0), 1.0)
+    guide = factor * rng.lognormal(0, 0.7, (count_bins(study), 2))
     shared, gain = grow(rng, tree, paths, guide, herd_bins(study, len(guide)), np.empty((4, 200)))
     assert shared >= 0
     return splice(tree, paths, case.clock, *study.fixes["time"][[low, high]]), gain
@@ -130,4 +130,20 @@ def test_the_guide_learns_when_an_animal_leaves_and_comes_back():
     leaving, returning = (pd.Series(factors[..., state].mean(axis=1), fixes) for state in (0, 1))
     assert leaving.idxmax() in [("d", 6), ("d", 8)]
     assert returning["d", 10] < 0.5 < 1.5 < returning["d", 14]
-    assert leaving.drop("d").median() < 1
+    assert leaving.drop("d", level="id").median() < 1
+
+
+def test_scouts_find_what_the_guide_would_hide():
+    case = random_case(1, "paper", animals=4, fixes=6)
+    problem, last = case.problem, len(case.problem.study.fixes) - 1
+    for seed in range(20):  # With this guide, a window has the present switches or fewer.
+        new, _ = regrown(case, problem.study, 0, last, seed, 1e-12)
+        assert set(new.times) <= set(case.kernel_paths.times)
+    chain = start_chain(problem, np.random.SeedSequence(1))
+    chain = replace(chain, guide=1e-12 * chain.guide)
+    plan = np.zeros((1, sweep.COLUMNS), np.int64)
+    plan[0, sweep.REGROWTH] = 50
+    assert not len(chain.times)
+    assert (
+        advance(problem, chain, np.zeros(3000), np.ones(3000, bool), plan).sums[:, STRAYING].any()
+    )

@@ -21,6 +21,9 @@ from herdsim.inference.kernel.stand_in import NODE, SPELL, Tree
 from herdsim.inference.kernel.window import END, HIGH, LOW, START, list_steps
 
 _ROOM = 3e6  # The most switches that a tree has room for. It then takes up to about 70 MB.
+# A guide that suits the explanations seen so far hides the others. So some windows scout: they do
+# without it, and have more particles. These are their shares in warm-up and after it.
+_SCOUTS, _LATE_SCOUTS, _MORE = 0.12, 0.015, 8.0
 
 
 @kernel
@@ -41,13 +44,15 @@ def _expected(step: np.void) -> float:
 
 
 @kernel
-def plant(theta: np.ndarray, study: Study, steps: np.ndarray, sizes: np.ndarray) -> Tree:
-    """Give each step its number of particles, and make room for them."""
+def plant(
+    theta: np.ndarray, study: Study, steps: np.ndarray, sizes: np.ndarray, more: float
+) -> Tree:
+    """Give each step `more` times its number of particles, and make room for them."""
     size, room, earliest = 1.0, 0.0, math.inf
     for number in range(len(steps)):
         step = steps[number]
-        free = step.time[LOW] < step.time[HIGH]
-        size = sizes[step.fix] if free else min(size, sizes[step.fix])
+        wanted = min(more * sizes[step.fix], MOST)
+        size = wanted if step.time[LOW] < step.time[HIGH] else min(size, wanted)
         step.size, room = size, room + size * _expected(step)
         earliest = min(earliest, step.reading[START])
     share, count, switches, width = min(1.0, _ROOM / room), 1, 0, 0
@@ -112,17 +117,20 @@ def regrow(
 ) -> Paths:
     """Regrow random windows. The numbers of particles adapt in place."""
     fixes, animals = study.fixes, len(paths.first) - 1
-    sizes, visits, guide = effort.sizes, effort.visits, effort.guide
-    bins, now = herd_bins(study, len(guide)), math.nan
+    sizes, visits = effort.sizes, effort.visits
+    bins, now = herd_bins(study, len(effort.guide)), math.nan
     for _ in range(int(count_windows(animals, sizes, visits, work) + rng.random())):
         low, high = choose_window(rng, study, sizes, visits)
         if fixes[low].time >= fixes[high].time:
             continue
         clock = make_clock(theta, study, paths)
         rates = make_rates(theta, study, covariates, clock)
-        tree = plant(theta, study, list_steps(rng, theta, study, rates, paths, low, high), sizes)
+        steps = list_steps(rng, theta, study, rates, paths, low, high)
+        scout = rng.random() < (_SCOUTS if adaptation else _LATE_SCOUTS)
+        tree = plant(theta, study, steps, sizes, _MORE if scout else 1.0)
+        guide = np.ones(effort.guide.shape) if scout else effort.guide
         shared, gain = grow(rng, tree, paths, guide, bins, np.empty((4, MOST)))
-        if shared >= 0:
+        if shared >= 0 and not scout:
             adapt_sizes(sizes, tree.steps, shared, animals, math.sqrt(adaptation))
         if gain:
             new = splice(tree, paths, clock, fixes[low].time, fixes[high].time)
