@@ -92,7 +92,9 @@ def state_table(states: pd.DataFrame) -> pd.DataFrame:
     groups = states.assign(miss=states["independent"] - states["p"]).groupby(bins, observed=True)
     table = groups.agg(fixes=("p", "size"), p=("p", "mean"), observed=("independent", "mean"))
     spread = groups.apply(lambda own: np.linalg.norm(own.groupby("set")["miss"].sum()))
-    return table.assign(se=spread / table["fixes"])
+    # A bin that expects a few surprises and has none shows almost no spread.
+    binomial = groups["p"].agg(lambda p: np.sqrt(p @ (1 - p)))
+    return table.assign(se=np.maximum(spread, binomial) / table["fixes"])
 
 
 def draw(found: Calibration, path: Path) -> None:
