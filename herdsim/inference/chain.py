@@ -9,6 +9,7 @@ import pandas as pd
 
 from herdsim.inference.kernel import layout, sweep, tally
 from herdsim.inference.kernel.effort import Effort
+from herdsim.inference.kernel.gaps import CELLS
 from herdsim.inference.kernel.guide import count_bins
 from herdsim.inference.kernel.layout import Paths
 from herdsim.inference.kernel.parameter_moves import (
@@ -42,8 +43,10 @@ class Chain:
         visits: Each fix's share of the windows that are regrown.
         guide: The factors on the rates by which regrowth draws paths.
         turns: The switches seen and expected in warm-up, for the next guide.
-        draws: The kept rows of free coordinates and shares of time independent.
-        sums: The hidden states at each fix, summed over iterations.
+        cells: If it is surveying, how often each gap between fixes has been in each cell.
+        axis: With `lifts`, where it spends more time than the posterior gives.
+        draws: The kept rows of free coordinates, shares of time independent and a weight.
+        sums: The hidden states at each fix, summed over iterations with their weights.
     """
 
     stream: dict[str, Any]
@@ -56,6 +59,9 @@ class Chain:
     visits: np.ndarray
     guide: np.ndarray
     turns: np.ndarray
+    cells: np.ndarray
+    axis: np.ndarray
+    lifts: np.ndarray
     draws: np.ndarray
     sums: np.ndarray
 
@@ -88,8 +94,19 @@ def start_chain(problem: Problem, seed: np.random.SeedSequence, stray: float = 0
         np.full(fixes, 1 / fixes),
         np.ones((bins, 2)),
         np.zeros((bins, 2, 2)),
-        np.empty((0, len(free) + animals)),
+        np.zeros((0, 2, CELLS)),
+        priors.axis,
+        priors.lifts,
+        np.empty((0, len(free) + animals + 1)),
         np.zeros((fixes, tally.SUMS)),
+    )
+
+
+def surveying(problem: Problem, chain: Chain) -> Chain:
+    """The same chain, which from now on tallies what the guided particle filter needs."""
+    turns, fixes = np.zeros((count_bins(problem.study), 2, 2)), len(problem.study.fixes)
+    return replace(
+        chain, turns=chain.turns if len(chain.turns) else turns, cells=np.zeros((fixes, 2, CELLS))
     )
 
 
@@ -110,19 +127,22 @@ def regrown(problem: Problem) -> bool:
     return model.switching and model.leader_id is None and len(problem.ids) in REGROWN
 
 
-def plan_moves(problem: Problem) -> np.ndarray:
+def plan_moves(problem: Problem, warming: bool = False) -> np.ndarray:
     """How many moves of each kind an iteration makes, in the columns that `sweep` names."""
     model, animals, stages = problem.model, len(problem.ids), []
+    dear = bool(model.rest) and regrown(problem)  # Then more steps add little to an iteration.
     if model.switching:
-        regrowth = (30 if model.rest else 50) * regrown(problem)
-        stages.append({ALPHA_STEPS: 4, sweep.REGROWTH: regrowth, sweep.SOLO_TRIES: 6})
+        regrowth = (15 * (1 + warming) if model.rest else 50) * regrown(problem)
+        stages.append({ALPHA_STEPS: 4 + 3 * dear, sweep.REGROWTH: regrowth, sweep.SOLO_TRIES: 6})
     if model.rest:
-        steady = not (model.time_of_day or model.time_covariates)
-        steps = {MOTION_STEPS: 3, TRAVEL_STEPS: 3, sweep.REST_STEPS: 6 * steady}
-        stages.append(steps | {sweep.HERD_TRIES: 8 if animals <= 10 else 16})
+        steps = {MOTION_STEPS: 3, TRAVEL_STEPS: 3 + 2 * dear, sweep.REST_STEPS: 6 * model.steady}
+        stages.append(steps | {sweep.HERD_TRIES: 4 if animals <= 10 else 6})
     elif model.switching:
         stages.append({MOTION_STEPS: 2, sweep.SOLO_TRIES: 5})
-    stages = [stage | {RATE_STEPS: 10} for stage in stages] or [{MOTION_STEPS: 4}]
+    for number, stage in enumerate(stages):  # Once for each change of the animals' paths
+        stage[sweep.REFLECT] = not model.covariates and (number == 0 or not model.rest)
+        stage[RATE_STEPS] = 10 * bool(model.covariates)
+    stages = stages or [{MOTION_STEPS: 4}]
     return np.array([[stage.get(column, 0) for column in range(sweep.COLUMNS)] for stage in stages])
 
 
@@ -136,15 +156,15 @@ def advance(
     """Make an iteration for each rate of `adaptation`, and keep the draws marked in `kept`."""
     rng = np.random.default_rng(0)
     rng.bit_generator.state = chain.stream
-    shapes, sums = chain.shapes.copy(), chain.sums.copy()
+    shapes, sums, cells = chain.shapes.copy(), chain.sums.copy(), chain.cells.copy()
     effort = Effort(chain.sizes.copy(), chain.visits, chain.guide, chain.turns.copy())
     draws = np.empty((len(kept), chain.draws.shape[1]))
     free, paths = sweep.iterate(
         rng,
         problem.study,
         problem.covariates,
-        problem.coordinates,
-        plan_moves(problem) if plan is None else plan,
+        problem.coordinates._replace(axis=chain.axis, lifts=chain.lifts),
+        plan_moves(problem, bool(adaptation.any())) if plan is None else plan,
         chain.free,
         Paths(chain.first, chain.offsets, chain.times),
         shapes,
@@ -152,6 +172,7 @@ def advance(
         adaptation,
         draws,
         sums,
+        cells,
     )
     stream, draws = dict(rng.bit_generator.state), np.vstack([chain.draws, draws[kept]])
-    return Chain(stream, free, *paths, shapes, *effort, draws, sums)
+    return Chain(stream, free, *paths, shapes, *effort, cells, chain.axis, chain.lifts, draws, sums)

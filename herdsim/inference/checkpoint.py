@@ -4,6 +4,7 @@ import hashlib
 import json
 import zipfile
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 import numpy as np
 
@@ -69,6 +70,7 @@ class Checkpoints:
             with path.open("rb") as file:
                 stored = dict(np.load(file))
             header = json.loads(stored["header"].item())
+            runs = [_run(stored, key, run) for key, run in enumerate(header["runs"])]
         except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(f"{path} is damaged. Start again with --force.") from error
         other = ["the fixes"] if header["data"] != self._data else []
@@ -79,11 +81,12 @@ class Checkpoints:
                 f"The fit in {self._folder.path} cannot be resumed, as this one differs in: "
                 f"{', '.join(other)}. Give the same data and settings, or another --out."
             )
-        runs = []
-        for key, run in enumerate(header["runs"]):
-            chains = tuple(
-                Chain(stream, *(stored[f"{key} {number} {name}"] for name in _ARRAYS))
-                for number, stream in enumerate(run["chains"])
-            )
-            runs.append(Run(**run | {"chains": chains}))
         return Saved(header["seed"], header["rest"], header["notes"], runs)
+
+
+def _run(stored: dict[str, np.ndarray], key: int, run: dict[str, Any]) -> Run:
+    chains = tuple(
+        Chain(stream, *(stored[f"{key} {number} {name}"] for name in _ARRAYS))
+        for number, stream in enumerate(run["chains"])
+    )
+    return Run(**run | {"chains": chains})

@@ -15,7 +15,8 @@ from herdsim.inference.checkpoint import Checkpoints, Saved
 from herdsim.inference.problem import Problem
 from herdsim.inference.run import go_on, start_run
 
-_PAUSE = 0.5  # Seconds between looks at the clock
+# Seconds between looks at the clock. Workers wait for each other then, so long runs look seldom.
+_PAUSE, _LONG_PAUSE, _SHARE = 0.5, 3.0, 0.01
 _SAVE = 5  # Seconds between checkpoints
 
 
@@ -82,7 +83,9 @@ class Driver:
             run = go_on(problem, self.saved.runs[number], self._count, self.pool)
             self.saved.runs[number], now = run, time.monotonic()
             self._paces = [*self._paces[-8:], max(now - before, 1e-6) / (run.done - done)]
-            self._count = min(4 * self._count, math.ceil(_PAUSE / min(self._paces[-2:])))
+            pace = min(self._paces[-2:])
+            pause = np.clip(_SHARE * pace * run.done, _PAUSE, _LONG_PAUSE)
+            self._count = min(4 * self._count, math.ceil(pause / pace))
             total = max(run.needed, run.check)
             left = float(np.median(self._paces)) * (total - run.done) if run.needed else None
             doing = "sampling" if run.needed else "warming up"

@@ -46,7 +46,7 @@ def fit(
         seed: Gives the same draws whatever the workers. By default the stored or a fresh one.
         max_minutes: When to stop without converging.
         workers: Threads to use. By default, one for each core, up to four.
-        progress: Is told how the fit gets on, a few times a second.
+        progress: Is told how the fit gets on, every second or so.
         checkpoints: Where to save the fit as it goes. If it holds a checkpoint, the fit goes on.
 
     Raises:

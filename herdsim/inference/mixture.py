@@ -14,12 +14,15 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from herdsim.inference.diagnostics import MIN_ESS, diagnose, shortfall
+from herdsim.inference.kernel.tally import WEIGHT
 from herdsim.inference.modes import weigh
 from herdsim.inference.problem import Problem
+from herdsim.inference.regions import weigh_region
 from herdsim.inference.run import CHAINS, Run
 
 _EFFORT = 0.3
 _FEWEST_TURNS = 20  # In each half chain, so that rough weights still leave no region out
+_READY = 2  # Regions are weighed only once their draws are within this factor of enough.
 _MINOR = 0.1  # Below this weight, a region needs draws in proportion.
 
 
@@ -32,6 +35,7 @@ class Mixture:
         self.weights = softmax(totals)
         slopes = np.diag(self.weights) - np.outer(self.weights, self.weights)
         self.errors = np.sqrt(slopes**2 @ errors**2)
+        self._costs = (slopes**2).sum(axis=0) * errors**2
         binomial = self.weights * (1 - self.weights)
         # The number of independent draws that would give the weights as well.
         self._worth = float(np.min((binomial + 1e-9) / (self.errors**2 + 1e-18)))
@@ -44,6 +48,12 @@ class Mixture:
         return 1.25 * MIN_ESS / self._worth
 
     @property
+    def roughest(self) -> int:
+        """The run whose next estimate of its marginal likelihood would do the weights most good."""
+        counts = np.array([len(run.evidence) for run in self.runs])
+        return int(counts.argmin() if counts.min() == 1 else (self._costs / counts).argmax())
+
+    @property
     def _needs(self) -> np.ndarray:
         shares = np.clip(self.weights / _MINOR, 1e-9, 1)
         return np.array([run.shortfall for run in self.runs]) * shares
@@ -54,7 +64,7 @@ class Mixture:
         needs = self._needs
         if np.isinf(needs).any():
             return min(np.flatnonzero(np.isinf(needs)).tolist(), key=lambda n: self.runs[n].done)
-        return int(needs.argmax()) if needs.max() >= self.weights_shortfall else None
+        return int(needs.argmax()) if needs.max() >= min(self.weights_shortfall, _READY) else None
 
     @property
     def converged(self) -> bool:
@@ -81,8 +91,8 @@ class Mixture:
     @property
     def means(self) -> np.ndarray:
         """The posterior mean of each of the chains' sums."""
-        means = [sum(c.sums for c in run.chains) / (run.done - run.since) for run in self.runs]
-        return np.average(means, axis=0, weights=self.weights) / CHAINS
+        means = [[c.sums / c.sums[:, [WEIGHT]] for c in run.chains] for run in self.runs]
+        return np.average(np.mean(means, axis=1), axis=0, weights=self.weights)
 
     def notes(self, problem: Problem) -> list[str]:
         """What the user should know of the modes."""
@@ -107,16 +117,15 @@ class Mixture:
 def reweigh(
     problem: Problem, runs: list[Run], pool: Executor, pause: Callable[[], None]
 ) -> list[Run]:
-    """The runs, each with one more estimate of its marginal likelihood."""
-
-    def again(run: Run) -> Run:
-        seed = [run.seed, len(run.evidence)]
-        found = weigh(
-            problem.within(run.cuts), run.free_draws, seed, max(run.effort, _EFFORT), pause
-        )
-        return replace(run, evidence=[*run.evidence, (found.total, found.doubt)])
-
-    return list(pool.map(again, runs))
+    """The runs, with one more estimate of the marginal likelihood that most needs it."""
+    number = Mixture(runs).roughest
+    run, region = runs[number], problem.within(runs[number].cuts)
+    seed = [run.seed, len(run.evidence)]
+    found = weigh_region(region, run, seed, pool, pause)
+    if found is None:
+        plain = weigh(region, run.free_draws, seed, max(run.effort, _EFFORT), pause)
+        found = plain.total, plain.doubt
+    return [*runs[:number], replace(run, evidence=[*run.evidence, found]), *runs[number + 1 :]]
 
 
 def _pooled(run: Run) -> tuple[float, float]:

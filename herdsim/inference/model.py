@@ -85,6 +85,11 @@ class Model(Settings):
         return self
 
     @property
+    def steady(self) -> bool:
+        """Whether the rates are the same at all times."""
+        return not (self.time_of_day or self.time_covariates)
+
+    @property
     def covariates(self) -> list[str]:
         """The names of all that the rates depend on."""
         daily = ["day_cos", "day_sin"] if self.time_of_day else []

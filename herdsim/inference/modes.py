@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from herdsim.inference.chain import surveying
 from herdsim.inference.diagnostics import group_chains
 from herdsim.inference.excerpt import excerpt, within_size
 from herdsim.inference.problem import Problem, prepare_part
@@ -89,7 +90,8 @@ def settle(problem: Problem, run: Run, modes: list[Mode]) -> tuple[list[Run], li
     if not (rivals and run.done >= PATIENCE and small and best.score.missed < NEGLIGIBLE):
         return [settled], notes
     coordinate, value, rival, _ = rivals[0]
-    sides = [_side(settled, coordinate, value, mode) for mode in (best, rival)]
+    surveyed = replace(settled, chains=tuple(surveying(problem, each) for each in settled.chains))
+    sides = [_side(surveyed, coordinate, value, mode) for mode in (best, rival)]
     return [side for side in sides if side] if all(sides) else [settled], notes
 
 

@@ -90,7 +90,7 @@ def prepare(tracks: Tracks, model: Model) -> Problem:
     index = np.array([names.index(name) for name in priors], np.int64)
     sd = np.array([prior.sd for prior in priors.values()])
     bounds = np.array([np.full(len(index), -np.inf), np.where(index == layout.PACE, 0, np.inf)])
-    coordinates = Priors(fixed, index, logged, mean, sd, bounds)
+    coordinates = Priors(fixed, index, logged, mean, sd, bounds, np.zeros(len(sd) + 1), np.zeros(1))
     return Problem(tracks, model, ids, priors, names, study, covariates, coordinates)
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from herdsim.inference.chain import Chain, advance, regrown, start_chain
 from herdsim.inference.diagnostics import diagnose, group_chains, shortfall
 from herdsim.inference.problem import Cut, Problem
+from herdsim.inference.tails import lift_tails
 from herdsim.inference.tuning import retune
 
 STRAYS = (-2.0, -0.8, 0.4, 1.6)  # Where each chain's sigma_bm starts, in prior sds
@@ -68,8 +69,12 @@ class Run:
 
     @property
     def draws(self) -> np.ndarray:
-        """(free coordinates and then animals, chains, draws)."""
-        return np.stack([chain.draws.T for chain in self.chains], axis=1)
+        """(free coordinates and then animals, chains, draws), spaced evenly by their weights."""
+        sums = [chain.draws[:, -1].cumsum() for chain in self.chains]
+        count = math.ceil(min(chain.draws[:, -1].sum() for chain in self.chains))
+        picks = [own.searchsorted((np.arange(count) + 0.5) * own[-1:] / count) for own in sums]
+        kept = [chain.draws[own, :-1].T for chain, own in zip(self.chains, picks, strict=True)]
+        return np.stack(kept, axis=1)
 
     @property
     def free_draws(self) -> np.ndarray:
@@ -101,9 +106,24 @@ def go_on(problem: Problem, run: Run, count: int, pool: Executor) -> Run:
     iterations = np.arange(run.done, min(run.done + count, run.check))
     rates = adaptation(iterations) * (run.phase != "sampling")
     kept = (iterations - run.since) % run.stride == 0
-    step = partial(advance, problem.within(run.cuts), adaptation=rates, kept=kept)
-    run = replace(run, chains=tuple(pool.map(step, run.chains)), done=run.done + len(iterations))
+    regions = [problem.within([*run.cuts, *_hold(problem, run, each)]) for each in range(CHAINS)]
+    chains = pool.map(partial(advance, adaptation=rates, kept=kept), regions, run.chains)
+    run = replace(run, chains=tuple(chains), done=run.done + len(iterations))
     return _checked(problem, run) if run.done == run.check else run
+
+
+def _hold(problem: Problem, run: Run, number: int) -> list[Cut]:
+    """In the first window, each chain keeps sigma_bm as far out as it started.
+
+    Or they would all take the value that suits their first, poor paths, and so find the same mode.
+    """
+    if run.done >= FIRST_WINDOW or not problem.model.switching:
+        return []
+    index, priors = list(problem.priors).index("sigma_bm"), problem.coordinates
+    start, free = priors.mean[index] + priors.sd[index] * STRAYS[number], run.chains[number].free
+    return (
+        [(index, STRAYS[number] < 0, start)] if (free[index] - start) * STRAYS[number] >= 0 else []
+    )
 
 
 def _checked(problem: Problem, run: Run) -> Run:
@@ -130,7 +150,8 @@ def _next_stretch(run: Run) -> Run:
     if run.phase in ("settled", "slow", "warm"):
         length = min(length, RECENT // 2)
     if run.phase == "sampling":
-        run = replace(run, check=run.done + length // 8)
+        chains = lift_tails(run.chains, run.free_draws) if length > RECENT else run.chains
+        run = replace(run, chains=chains, check=run.done + length // 8)
     else:
         run = replace(
             run,

@@ -9,7 +9,7 @@ from scipy.ndimage import uniform_filter1d
 from herdsim.inference.chain import Chain
 from herdsim.inference.kernel.guide import EXPECTED, SEEN
 from herdsim.inference.kernel.parameter_moves import LEANING, REACH
-from herdsim.inference.kernel.tally import RESTED, STRAYING
+from herdsim.inference.kernel.tally import RESTED, STRAYING, WEIGHT
 
 _EVEN = 0.25  # The regrowth that is spread evenly over the fixes, for each part that is not
 _OVERHEAD = 50  # What a window costs besides its particles, in particles for each fix
@@ -26,6 +26,7 @@ def retune(chains: Sequence[Chain]) -> tuple[Chain, ...]:
         replace(
             chain,
             shapes=_leaning(chain),
+            lifts=np.zeros(1),
             sizes=sizes,
             visits=_REMEMBERED * chain.visits + (1 - _REMEMBERED) * wanted,
             guide=(turns[:, :, SEEN] + _DOUBT) / (turns[:, :, EXPECTED] + _DOUBT),
@@ -40,8 +41,8 @@ def _visits(chains: Sequence[Chain], sizes: np.ndarray) -> np.ndarray:
 
     Those are the ones that change slowest.
     """
-    doubts = np.var([chain.sums[:, [STRAYING, RESTED]] for chain in chains], axis=0).sum(axis=1)
-    doubts += 1e-9
+    means = [chain.sums[:, [STRAYING, RESTED]] / chain.sums[:, [WEIGHT]] for chain in chains]
+    doubts = np.var(means, axis=0).sum(axis=1) + 1e-12
     animals = len(chains[0].first) - 1
     wanted = (doubts + _EVEN * doubts.mean()) / (uniform_filter1d(sizes, 6 * animals) + _OVERHEAD)
     return wanted / wanted.sum()

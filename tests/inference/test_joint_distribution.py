@@ -28,6 +28,7 @@ from herdsim.inference.problem import prepare
 TIMES = {"a": [0, 1, 2, 3.5, 5], "b": [0, 1, 2.2, 3, 4.4], "c": [0.6, 2, 3, 4, 5, 5.5]}
 MEDIANS = {"alpha": 1.2, "rho": 3, "sigma": 1, "sigma_bm": 2, "lambda12": 0.5, "lambda21": 0.8}
 REST = {"rest_pace": 0.15, "rest_start": 0.6, "rest_end": 0.9}
+LIFTS = np.array([0.5, 0, 0, 2.5, 2.5])
 SNOW = StepFunction(times=[0, 1.7, 3.1], values=[1, -1, 0.5])
 SEX = {"a": 0, "b": 1, "c": 1}
 COVARIATES = {
@@ -38,6 +39,7 @@ COVARIATES = {
 MODELS = {
     "the paper's": ({}, {}),
     "rest and error": ({"rest": True, "location_error": "estimate"}, REST | {"location_error": 1}),
+    "quick followers": ({"rest": True}, REST | {"alpha": 25, "lambda12": 1.5, "lambda21": 2}),
     "rest alone": ({"rest": True, "switching": False}, REST),
     "a seen leader with a home": ({"leader": "ou", "leader_id": "b"}, {"beta": 0.4}),
     "a home": ({"leader": "ou"}, {"beta": 1}),
@@ -143,7 +145,7 @@ def statistics(problem, chain):
     paths, theta = Paths(chain.first, chain.offsets, chain.times), named(problem, chain)
     vector = np.array(list(theta.values()))
     study = retime(problem.study, make_clock(vector, problem.study, paths))
-    fit, _ = log_likelihood(list_events(study, paths, np.empty(0)), paths.first, vector, study)
+    fit = log_likelihood(list_events(study, paths, np.empty(0)), paths.first, vector, study)
     counts, centred = np.diff(chain.offsets), chain.free - problem.coordinates.mean
     gaps = np.abs(chain.times[:, None] - study.fixes["time"]).min(axis=1)
     last, near = (chain.first + counts) % 2, (gaps < 0.1).sum()
@@ -153,15 +155,18 @@ def statistics(problem, chain):
 def largest_z(name, wrong=None, replicates=500, regrowth_alone=False):
     problem, rng = make_problem(name), np.random.default_rng(7)
     priors, changes, plan = problem.coordinates, [], chains.plan_moves(problem)
-    bins = count_bins(problem.study)
+    bins, slopes = count_bins(problem.study), 1 / (priors.sd * math.sqrt(len(priors.sd)))
+    axis = np.append(slopes, 2 - slopes @ priors.mean)
     if regrowth_alone:  # An iteration does not regrow so small a herd.
         plan = np.zeros((8, sweep.COLUMNS), np.int64)
         plan[:, sweep.REGROWTH], plan[0, [RATE_STEPS, MOTION_STEPS]] = 1000, 1
     for seed in np.random.SeedSequence(7).spawn(replicates):
         chain = chains.start_chain(problem, seed)
-        while True:
-            chain = replace(chain, free=rng.normal(priors.mean, priors.sd))
-            if (theta := named(problem, chain))["rest_pace"] <= 1:
+        while True:  # From the lifted prior
+            chain = replace(chain, free=rng.normal(priors.mean, priors.sd), axis=axis, lifts=LIFTS)
+            lift = np.interp(axis @ [*chain.free, 1], range(len(LIFTS)), LIFTS) - LIFTS.max()
+            kept = wrong == "a prior that is not lifted" or rng.random() < math.exp(lift)
+            if kept and (theta := named(problem, chain))["rest_pace"] <= 1:
                 break
         herd = draw_path(rng, problem, theta, len(problem.ids))
         pace = 1 if wrong == "switching as often at rest" else theta["rest_pace"]
@@ -209,6 +214,7 @@ def test_regrowth_alone_shows_up_a_wrong_model():
     [
         ("the paper's", "a variance without its time"),
         ("the paper's", "all start out following"),
+        ("the paper's", "a prior that is not lifted"),
         ("rest and error", "switching as often at rest"),
     ],
 )

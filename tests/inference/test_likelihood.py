@@ -9,7 +9,7 @@ from scipy import stats
 from analysis.reference import motion
 from analysis.reference.likelihood import DenseNormal, filtered_log_likelihood
 from herdsim.inference.kernel.events import list_events
-from herdsim.inference.kernel.kalman import log_likelihood
+from herdsim.inference.kernel.kalman import log_likelihood, make_tape
 from herdsim.inference.kernel.layout import CUT, HOME_X, HOME_Y
 from herdsim.inference.kernel.smoother import draw_hidden
 from tests.inference.cases import VARIANTS, random_case
@@ -19,7 +19,7 @@ NO_CUTS = np.empty(0)
 
 def fast(case, cuts=NO_CUTS):
     paths, study = case.kernel_paths, case.timed
-    return log_likelihood(list_events(study, paths, cuts), paths.first, case.theta, study)[0]
+    return log_likelihood(list_events(study, paths, cuts), paths.first, case.theta, study)
 
 
 def dense(case):
@@ -102,7 +102,7 @@ def smoother_p_values(case, believed, count=2000):
     paths, study = case.kernel_paths, case.timed
     times = np.unique(study.fixes["time"])
     events = list_events(study, paths, times[[2, -2]])
-    _, tape = log_likelihood(events, paths.first, case.theta, study)
+    tape = make_tape(events, paths.first, case.theta, study)
     knots = np.flatnonzero(np.diff(events["time"], prepend=-1) > 0)
     cuts = np.flatnonzero(events["kind"] == CUT)
     rng, draws = np.random.default_rng(1), []

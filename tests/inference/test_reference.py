@@ -70,7 +70,7 @@ def weighed():
         own = [np.cumsum(rng.exponential(1 / rates[(s + np.arange(30)) % 2])) for s in first[:2]]
         own = [times[times < hours[-1]] for times in own]
         paths = Paths(first, np.cumsum([0, *map(len, own), 0]), np.concatenate(own))
-        logs.append(log_likelihood(list_events(study, paths, np.empty(0)), first, theta, study)[0])
+        logs.append(log_likelihood(list_events(study, paths, np.empty(0)), first, theta, study))
         states.append([(first[a] + np.searchsorted(own[a], hours)) % 2 for a in range(2)])
     return np.reshape(states, (len(logs), -1)), np.array(logs)
 

@@ -29,6 +29,7 @@ def before_a_check(problem, phase, since, lean=0.0):
     chains = []
     for number, chain in enumerate(run.chains):
         draws = rng.normal(lean * number, 1, (999, chain.draws.shape[1]))
+        draws[:, -1] = 1  # Their weights
         chains.append(replace(chain, draws=draws))
     return replace(
         run, chains=tuple(chains), phase=phase, since=since, done=since + 999, check=since + 1000

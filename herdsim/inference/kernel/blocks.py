@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from herdsim.inference.kernel.belief import copy_belief
 from herdsim.inference.kernel.compiled import inline, kernel, leaf
 from herdsim.inference.kernel.kalman import run_filter
 from herdsim.inference.kernel.layout import ANIMALS, CUT, ENTER, FIX, SWITCH, Study
 from herdsim.inference.kernel.rates import Rates, log_stretch
-from herdsim.inference.kernel.vectors import blend
 
 
 class Block(NamedTuple):
@@ -26,19 +26,23 @@ class Block(NamedTuple):
     states: np.ndarray  # For the walkers' states at the start, and in the filter
     beliefs: np.ndarray  # For the belief at the start, and in the filter
     updated: np.ndarray
-    tape: np.ndarray
+    scratch: np.ndarray  # Of one cell
 
 
 @kernel
 def draw_cuts(rng: np.random.Generator, study: Study, timed: Study) -> np.ndarray:
-    """The times in `timed` of fixes that are two or three usual intervals apart in `study`."""
+    """The times in `timed` of fixes that are up to three usual intervals apart in `study`.
+
+    Cuts are closer in a large herd, whose fixes leave little for them to give away.
+    """
     cuts, count = np.empty(len(study.fixes)), 0
-    due = study.start[-1] + study.interval * (0.5 + 2.5 * rng.random())
+    least = 1.5 if len(study.start) <= 6 else 0.2
+    due = study.start[-1] + study.interval * (0.2 + (least + 1.3) * rng.random())
     for index in range(len(study.fixes)):
         time = study.fixes[index].time
         if due <= time < study.end[-1] - 0.5 * study.interval:
             cuts[count], count = timed.fixes[index].time, count + 1
-            due = time + study.interval * (1.5 + 1.5 * rng.random())
+            due = time + study.interval * (least + 1.5 * rng.random())
     return cuts[:count]
 
 
@@ -63,16 +67,16 @@ def read_block(
 @leaf
 def log_block(study: Study, rates: Rates, block: Block, events: np.ndarray) -> float:
     """The log density of the switches and fixes among these events, and of the closing cut."""
-    initial, belief, states = block.beliefs[0], block.beliefs[1], block.states[1]
-    for i in range(len(belief)):
-        blend(belief[i], 1.0, initial[i], 0.0, initial[i], 0)
+    belief, states = block.beliefs[1], block.states[1]
+    copy_belief(block.beliefs[0], belief)
     copy(block.states[0], states)
     block.updated[:] = 0.0
     theta, start, since, pinned = block.theta, block.start, block.updated, np.bool_(True)
-    total = run_filter(events, theta, study.floor, start, belief, states, since, block.tape, pinned)
+    tape = block.scratch[:0]
+    total = run_filter(events, theta, study.floor, start, belief, states, since, tape, pinned)[0]
 
     copy(block.states[0], states)
-    since[:], switch = block.start, block.tape[0]
+    since[:], switch = block.start, block.scratch[0]
     for index in range(len(events)):
         event = events[index]
         animal = event.slot - ANIMALS

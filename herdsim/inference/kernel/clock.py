@@ -49,10 +49,14 @@ def row_at(clock: np.ndarray, column: int, value: float) -> int:
 
 
 @inline
+def _reading(clock: np.ndarray, row: int, time: float) -> float:
+    return clock[row, READING] + clock[row, SPEED] * (time - clock[row, TIME])
+
+
+@inline
 def reading_at(clock: np.ndarray, time: float) -> float:
     """What the clock reads at a time."""
-    row = row_at(clock, TIME, time)
-    return clock[row, READING] + clock[row, SPEED] * (time - clock[row, TIME])
+    return _reading(clock, row_at(clock, TIME, time), time)
 
 
 @inline
@@ -68,11 +72,13 @@ def retime(study: Study, clock: np.ndarray) -> Study:
     if len(clock) == 1 and clock[0, SPEED] == 1:
         return study
     fixes, start, end = study.fixes.copy(), study.start.copy(), study.end.copy()
-    time, reading, moved = start[-1], start[-1], 0.0
+    time, reading, moved, row = start[-1], start[-1], 0.0, 0
     for index in range(len(fixes)):
         later = study.fixes[index].time
         if later > time:
-            passed = max(reading_at(clock, later) - reading, 0.0)
+            while row + 1 < len(clock) and clock[row + 1, TIME] <= later:
+                row += 1
+            passed = max(_reading(clock, row, later) - reading, 0.0)
             time, reading, moved = later, reading + passed, moved + passed**2 / (later - time)
         fixes[index]["time"] = reading
     end[-1] = reading

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from herdsim.inference.kernel.belief import begin, belief_shape, clear, pin
 from herdsim.inference.kernel.blocks import Block, copy, log_block, read_block
 from herdsim.inference.kernel.clock import (
     carry,
@@ -14,11 +15,14 @@ from herdsim.inference.kernel.clock import (
     set_clock,
 )
 from herdsim.inference.kernel.compiled import inline, kernel, leaf
-from herdsim.inference.kernel.kalman import GAIN, begin, belief_shape
 from herdsim.inference.kernel.layout import ANIMALS, CUT, EVENT, PACE, SWITCH, Paths, Study
 from herdsim.inference.kernel.proposals import ROOM, Window, propose
 from herdsim.inference.kernel.rates import Rates
+from herdsim.inference.kernel.rest_proposals import propose_travel
 
+_GENERAL = 0.35  # The share of proposals that take no notice of the fixes' times
+_GOLDEN = (math.sqrt(5) - 1) / 2  # The others go round the gaps evenly.
+_LONGEST = 10  # The most intervals that a block counts as
 _SPARE = 2000  # Room for the switches that the herd may gain
 # The herd's first state, the last fix so far, and the numbers of its old and its new switches.
 Done = tuple[int, int, int, int]
@@ -72,7 +76,7 @@ def _try_rests(
         new: The herd's new switch times. This block's are added.
         trial: Room for proposed ones.
         room: For a clock.
-        tries: The number of proposals.
+        tries: The number of proposals for each usual interval.
     """
     (first, low, read, written), high, own = done, done[1], 0
     while high + 1 < len(timed.fixes) and timed.fixes[high + 1].time <= block.end:
@@ -88,12 +92,20 @@ def _try_rests(
         herd, start, end, start == study.start[-1], end == study.end[-1], study.interval
     )
     now = log_block(study, rates, block, events)
-    for _ in range(tries):
-        new_state, new_own, ratio = propose(rng, rates, window, state, times[:own], trial)
+    share, pace = rng.random(), block.theta[PACE]
+    for _ in range(int(tries * min((end - start) / study.interval, _LONGEST) + rng.random())):
+        if rng.random() < _GENERAL:
+            new_state, new_own, ratio = propose(rng, rates, window, state, times[:own], trial)
+        else:
+            share, fix, new_state = (share + _GOLDEN) % 1, 1, state
+            while fix + 1 < len(fixes) and fixes[fix].time <= start + share * (end - start):
+                fix += 1
+            gap = Window(herd, fixes[fix - 1].time, fixes[fix].time, False, False, study.interval)
+            new_own, ratio = propose_travel(rng, rates, gap, pace, state, times[:own], trial)
         if not 0 <= new_own < len(trial) - ROOM - written:
             continue
         clock = room[: new_own + 1]
-        set_clock(clock, block.theta[PACE], new_state, trial[:new_own], start, block.start)
+        set_clock(clock, pace, new_state, trial[:new_own], start, block.start)
         retimed = Rates(rates.own, rates.pieces, rates.series, rates.varying, clock)
         then = _carry(events, fixes, old, clock, changed) + log_block(
             study, retimed, block, changed
@@ -115,7 +127,7 @@ def update_herd(
     events: np.ndarray,
     tries: int,
 ) -> Paths:
-    """Make so many proposals in each block.
+    """Make so many proposals for each usual interval between fixes.
 
     `timed` is the study on the herd's clock, as the events are. The cuts must hold a fresh draw.
     """
@@ -123,7 +135,7 @@ def update_herd(
     room, (size, width) = len(events) + len(paths.times) + _SPARE, belief_shape(animals)
     own, changed = np.empty(len(events), EVENT), np.empty(len(events), EVENT)
     states, beliefs = np.empty((2, animals + 1), np.int64), np.empty((2, size, width))
-    updated, tape = np.empty(animals), np.empty((1, GAIN + width))
+    updated, scratch = np.empty(animals), np.empty((1, 1))
     times, trial, clock = np.empty(kept + 2 * room), np.empty(room), np.empty((room, 3))
     copy(paths.times[:kept], times)
     copy(paths.first, states[0])
@@ -133,15 +145,15 @@ def update_herd(
     while read < len(events):
         read, count, end = read_block(timed, events, read, start, own)
         block = Block(
-            start, end, theta, own[:count], changed[:count], states, beliefs, updated, tape
+            start, end, theta, own[:count], changed[:count], states, beliefs, updated, scratch
         )
         done = _try_rests(rng, study, timed, rates, block, paths, done, new, trial, clock, tries)
-        beliefs[0], start = 0.0, end
+        start = end
+        clear(beliefs[0])
         for index in range(count):
             event = own[index]
             if event.kind == CUT:
-                beliefs[0, event.slot, size] = event.place.real
-                beliefs[0, event.slot, size + 1] = event.place.imag
+                pin(beliefs[0], event.slot, event.place)
             elif event.kind == SWITCH:
                 states[0, event.slot - ANIMALS] ^= 1
     first, offsets = paths.first.copy(), paths.offsets.copy()

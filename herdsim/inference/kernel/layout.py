@@ -67,3 +67,5 @@ class Priors(NamedTuple):
     mean: np.ndarray
     sd: np.ndarray
     bounds: np.ndarray  # The least and the greatest value of each
+    axis: np.ndarray  # Weights on them, then a constant, that give a fractional index into `lifts`
+    lifts: np.ndarray  # What is added to the log prior there, for the draws' weights to undo

@@ -25,10 +25,21 @@ RATE_STEPS, MOTION_STEPS, ALPHA_STEPS, TRAVEL_STEPS, KINDS = range(5)
 REACH, LEANING = range(2)
 
 
+@leaf
+def log_lift(free: np.ndarray, priors: Priors) -> float:
+    """What is added to the log prior at these free coordinates."""
+    place, lifts = priors.axis[-1], priors.lifts
+    for index in range(len(free)):
+        place += priors.axis[index] * free[index]
+    if not 0 < place < len(lifts) - 1:
+        return lifts[-1 if place > 0 else 0]
+    return lifts[int(place)] + place % 1 * (lifts[int(place) + 1] - lifts[int(place)])
+
+
 @kernel
 def parameters(free: np.ndarray, priors: Priors) -> tuple[np.ndarray, float]:
     """The parameter vector at these free coordinates, and their log prior up to a constant."""
-    theta, log_prior = priors.fixed.copy(), 0.0
+    theta, log_prior = priors.fixed.copy(), log_lift(free, priors)
     for index in range(len(free)):
         value = free[index]
         theta[priors.position[index]] = math.exp(value) if priors.logged[index] else value
@@ -101,7 +112,7 @@ def update_parameters(
     log_path = log_paths(make_rates(theta, study, covariates, clock), study, paths)
     if steps[MOTION_STEPS] + steps[ALPHA_STEPS] + steps[TRAVEL_STEPS]:
         events = list_events(timed, paths, no_cuts)
-        log_like = log_likelihood(events, paths.first, theta, timed)[0]
+        log_like = log_likelihood(events, paths.first, theta, timed)
     for kind in range(KINDS):
         for _ in range(steps[kind]):
             _draw_step(rng, shapes[kind], noise, step)
@@ -126,7 +137,7 @@ def update_parameters(
                 rates = make_rates(new_theta, study, covariates, new_clock)
                 new_path = log_paths(rates, study, new_paths)
             if kind != RATE_STEPS:
-                new_like = log_likelihood(new_events, paths.first, new_theta, new_timed)[0]
+                new_like = log_likelihood(new_events, paths.first, new_theta, new_timed)
             ratio += new_prior - log_prior + new_path - log_path + new_like - log_like
             if ratio > -rng.standard_exponential():
                 free, theta, paths, events = new_free, new_theta, new_paths, new_events

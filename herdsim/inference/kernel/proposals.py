@@ -54,6 +54,31 @@ def propose(
 
 
 @inline
+def propose_within(
+    rng: np.random.Generator,
+    rates: Rates,
+    window: Window,
+    state: int,
+    times: np.ndarray,
+    trial: np.ndarray,
+) -> tuple[int, int, float]:
+    """As `propose`, for a path that may reach beyond the window."""
+    low = high = 0
+    for time in times:
+        low, high = low + (time < window.start), high + (time < window.end)
+    first, count, ratio = propose(
+        rng, rates, window, (state + low) & 1, times[low:high], trial[low:]
+    )
+    if count < 0:
+        return NOTHING
+    for index in range(low):
+        trial[index] = times[index]
+    for index in range(high, len(times)):
+        trial[index + low + count - high] = times[index]
+    return (first + low) & 1, len(times) + low + count - high, ratio
+
+
+@inline
 def _shift(
     rng: np.random.Generator, window: Window, state: int, times: np.ndarray, trial: np.ndarray
 ) -> tuple[int, int, float]:

@@ -32,7 +32,7 @@ def log_density(theta: np.ndarray, study: Study, covariates: Covariates, paths: 
     clock = make_clock(theta, study, paths)
     timed, rates = retime(study, clock), make_rates(theta, study, covariates, clock)
     events = list_events(timed, paths, np.empty(0))
-    return log_paths(rates, study, paths) + log_likelihood(events, paths.first, theta, timed)[0]
+    return log_paths(rates, study, paths) + log_likelihood(events, paths.first, theta, timed)
 
 
 @leaf

@@ -2,31 +2,21 @@
 
 Unless the animals' rates vary in time, all that they show of the herd's path is how long it
 travelled between each two fixes. Given those lengths, the herd's states at the fixes are a hidden
-Markov chain, whose steps have densities in modified Bessel functions.
+Markov chain.
 """
 
 import math
 
 import numpy as np
 
-from herdsim.inference.kernel.compiled import inline, kernel, leaf
+from herdsim.inference.kernel.compiled import kernel, leaf
+from herdsim.inference.kernel.gaps import FIX, MEASURES, SPENT, gap_weights, measure_gaps, series
 from herdsim.inference.kernel.layout import REST_END, REST_START, Paths, Priors, Study
 from herdsim.inference.kernel.parameter_moves import parameters
 
-# The columns for a gap between fixes: its end, the time in each state, the chance that the herd
-# rests at its start given the gaps before, and the weight of each pair of states at its ends.
-END, SPENT, RESTS, WEIGHT, COLUMNS = 0, 1, 3, 4, 8
-
-
-@inline
-def _series(x: float, offset: int, enough: float) -> tuple[float, int]:
-    """Sum x^j / (j! (j + offset)!) until it ends or passes `enough`. Also gives the last j."""
-    total, term, j = 1.0, 1.0, 0
-    while total <= enough and term > 1e-17 * total:
-        j += 1
-        term *= x / (j * (j + offset))
-        total += term
-    return total, j
+# More columns for a gap: the chance that the herd rests at its start given the gaps before, and
+# the weight of each pair of states at its ends.
+RESTS, WEIGHT, COLUMNS = MEASURES, MEASURES + 1, MEASURES + 5
 
 
 @leaf
@@ -35,11 +25,7 @@ def _forward(gaps: np.ndarray, stop: float, go: float) -> tuple[float, float]:
     rests, total = stop / (stop + go), 0.0
     for gap in gaps:
         travel, rest = gap[SPENT], gap[SPENT + 1]
-        weights = (1.0 * (rest == 0), 0.0, 0.0, 1.0 * (travel == 0))
-        if travel and rest:
-            x = stop * go * travel * rest
-            odd, even = _series(x, 0, math.inf)[0], stop * go * _series(x, 1, math.inf)[0]
-            weights = (even * travel, stop * odd, go * odd, even * rest)
+        weights = gap_weights(stop, go, travel, rest)
         gap[RESTS] = rests
         for index in range(4):
             gap[WEIGHT + index] = weights[index]
@@ -47,21 +33,6 @@ def _forward(gaps: np.ndarray, stop: float, go: float) -> tuple[float, float]:
         either = resting + (1 - rests) * weights[0] + rests * weights[2]
         rests, total = resting / either, total + math.log(either) - stop * travel - go * rest
     return total, rests
-
-
-@leaf
-def _measure(study: Study, paths: Paths, gaps: np.ndarray) -> int:
-    """Write each gap's end and its time in each state. Returns the number of gaps."""
-    count, since, state, turn = 0, study.start[-1], paths.first[-1], paths.offsets[-2]
-    for index in range(len(study.fixes)):
-        end = study.fixes[index].time
-        if end > since:
-            while turn < len(paths.times) and paths.times[turn] < end:
-                gaps[count, SPENT + state] += paths.times[turn] - since
-                since, state, turn = paths.times[turn], 1 - state, turn + 1
-            gaps[count, SPENT + state] += end - since
-            gaps[count, END], since, count = end, end, count + 1
-    return count
 
 
 @kernel
@@ -75,7 +46,7 @@ def update_rests(
 ) -> tuple[np.ndarray, Paths]:
     """Make so many steps of rest_start and rest_end. The clock stays as it is at every fix."""
     gaps = np.zeros((len(study.fixes), COLUMNS))
-    gaps, now = gaps[: _measure(study, paths, gaps)], -math.inf
+    gaps, now = gaps[: measure_gaps(study, paths, gaps)], -math.inf
     for step in range(steps + 1):
         new_free, scale = free.copy(), 0.3 ** (3 * rng.random()) * (step > 0)
         both = 2 * rng.standard_normal()
@@ -100,8 +71,12 @@ def update_rests(
                 theta[REST_START] * theta[REST_END] * gap[SPENT] * gap[SPENT + 1],
                 state == last,
             )
-            more = _series(x, int(even), rng.random() * _series(x, int(even), math.inf)[0])[1]
-            time, own, other = gap[END], gap[SPENT + last], gap[SPENT + 1 - last]
+            more = series(x, int(even), rng.random() * series(x, int(even), math.inf)[0])[1]
+            time, own, other = (
+                study.fixes[int(gap[FIX])].time,
+                gap[SPENT + last],
+                gap[SPENT + 1 - last],
+            )
             for left in range(2 * more + 1 + even, 0, -1):  # Break each state's time up at random.
                 spell = own * (1 - rng.random() ** (1 / (left // 2))) if left > 1 else own
                 time, own, other = time - spell, other, own - spell

@@ -12,6 +12,7 @@ import numpy as np
 
 from herdsim.dynamics.transitions import leader_transition, offset_transition
 from herdsim.inference.kernel.compiled import inline, kernel, leaf
+from herdsim.inference.kernel.forgotten import memory
 from herdsim.inference.kernel.layout import (
     ALPHA,
     ANIMALS,
@@ -27,13 +28,14 @@ from herdsim.inference.kernel.layout import (
     Paths,
     Study,
 )
-from herdsim.inference.kernel.proposals import ROOM, Window, propose
+from herdsim.inference.kernel.proposals import ROOM, Window, propose_within
 from herdsim.inference.kernel.rates import Rates
 from herdsim.inference.kernel.smoother import leader_noise
 
 # One of an animal's fixes, with what it and all later fixes say of the animal's true position.
 STOP = np.dtype([("knot", "i8"), ("place", "c16"), ("mean", "c16"), ("var", "f8")], align=True)
 Work = tuple[np.ndarray, np.ndarray, np.ndarray]  # A window's knots, and a trial's times and knots
+_FOCUS = 0.7  # The share of tries that go to the end of a step, if the rest is forgotten
 _LONGEST = 30  # Fix intervals in a window
 
 
@@ -160,6 +162,25 @@ def _look_ahead(
         stop.mean = stop.place + stop.var * weight * (later.mean - keep * stop.place - shift)
 
 
+@inline
+def _focus(
+    rng: np.random.Generator, window: Window, knots: np.ndarray, stops: np.ndarray, reach: float
+) -> Window:
+    """Mostly the part of a window from about `reach` before one of its fixes, which that shows."""
+    if rng.random() > _FOCUS:
+        return window
+    time, stop = window.start + (window.end - window.start) * rng.random(), 1
+    while stop + 1 < len(stops) and knots[stops[stop].knot].time < time:
+        stop += 1
+    time, reach = knots[stops[stop].knot].time, reach * (0.3 + rng.random())
+    start, end = max(time - reach, window.start), min(time + 0.3 * reach, window.end)
+    opens, closes = (
+        window.open_start and start == window.start,
+        window.open_end and end == window.end,
+    )
+    return Window(window.walker, start, end, opens, closes, min(reach, window.interval))
+
+
 @leaf
 def _update_animal(
     rng: np.random.Generator,
@@ -185,6 +206,7 @@ def _update_animal(
     marks, trial, trial_marks = work
     mean, var, state = stops[0].place, error2, first
     begin = read = written = 0
+    reach = 2 * memory(theta, study)
     while begin < len(stops) - 1:
         steps = min(1 + int(rng.random() * 2.6 + 0.7), len(stops) - 1 - begin)
         end, due = begin + steps, knots[stops[begin].knot].time + 0.5 * steps * study.interval
@@ -198,10 +220,14 @@ def _update_animal(
             times[count], marks[count] = knots[old[read]].time, old[read]
             count, read = count + 1, read + 1
         now = _filter(theta, error2, knots, part, mean, var, state, times[:count], marks)
+        length = window.end - window.start
         for _ in range(tries * steps):
             if knots[-1].next + ROOM >= len(knots):
                 break
-            new_state, new_count, ratio = propose(rng, rates, window, state, times[:count], trial)
+            own = _focus(rng, window, knots, part, reach) if reach < 0.5 * length else window
+            new_state, new_count, ratio = propose_within(
+                rng, rates, own, state, times[:count], trial
+            )
             if new_count < 0:
                 continue
             for index in range(new_count):  # A proposal leaves the first and last switches alone.

@@ -16,12 +16,13 @@ from herdsim.inference.kernel.layout import (
 )
 
 # The sums for each fix. The leader is measured from the fix, which keeps its variance accurate.
-STRAYING, RESTED, LEADER_X, LEADER_Y, LEADER_SQUARE, SUMS = range(6)
+STRAYING, RESTED, LEADER_X, LEADER_Y, LEADER_SQUARE, WEIGHT, SUMS = range(7)
 
 
 @leaf
 def add_states(
     sums: np.ndarray,
+    weight: float,
     theta: np.ndarray,
     study: Study,
     clock: np.ndarray,
@@ -36,11 +37,13 @@ def add_states(
         event = events[index]
         if event.kind <= FIX:
             away = knots[index].leader - (event.place - complex(theta[HOME_X], theta[HOME_Y]))
-            sums[fix, STRAYING] += tape[index, STATE] if event.slot >= ANIMALS else 0.0
-            sums[fix, RESTED] += (paths.first[-1] + row_at(clock, TIME, study.fixes[fix].time)) & 1
-            sums[fix, LEADER_X] += away.real
-            sums[fix, LEADER_Y] += away.imag
-            sums[fix, LEADER_SQUARE] += away.real**2 + away.imag**2
+            resting = (paths.first[-1] + row_at(clock, TIME, study.fixes[fix].time)) & 1
+            sums[fix, STRAYING] += weight * tape[index, STATE] if event.slot >= ANIMALS else 0.0
+            sums[fix, RESTED] += weight * resting
+            sums[fix, LEADER_X] += weight * away.real
+            sums[fix, LEADER_Y] += weight * away.imag
+            sums[fix, LEADER_SQUARE] += weight * (away.real**2 + away.imag**2)
+            sums[fix, WEIGHT] += weight
             fix += 1
 
 

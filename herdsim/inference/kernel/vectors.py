@@ -1,4 +1,4 @@
-"""The one vector operation that the filter is made of.
+"""The vector operations that the filter is made of. A vector is a tuple of LANES numbers.
 
 The filter's rows are so short that a compiler's own loops spend most of their time on set-up and
 remainders. Padded rows and explicit vectors need neither.
@@ -12,35 +12,63 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 LANES = 4
+Vector = tuple[float, ...]
+_TUPLE, _NATIVE = types.UniTuple(types.float64, LANES), ir.VectorType(ir.DoubleType(), LANES)
+_CELL = types.float64[:, ::1], types.intp, types.intp
+Typed = tuple[Any, Callable[..., Any]]
 
 
-def _blend(
-    _: Any, out: Any, a: Any, x: Any, b: Any, y: Any, start: Any
-) -> tuple[Any, Callable[..., None]]:
-    """out[start:] = a * x[start:] + b * y[start:], for contiguous rows.
-
-    `start` and the length are multiples of LANES. `out` may be `x` or `y`.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = ir.VectorType(ir.DoubleType(), LANES)
-        rows = [context.make_array(out)(context, builder, values[i]) for i in (0, 2, 4)]
-        factors = [vector(ir.Undefined), vector(ir.Undefined)]
-        for lane in map(ir.IntType(32), range(LANES)):
-            factors[0] = builder.insert_element(factors[0], values[1], lane)
-            factors[1] = builder.insert_element(factors[1], values[3], lane)
-        step = values[5].type(LANES)
-        with cgutils.for_range_slice(builder, values[5], rows[0].nitems, step) as (index, _):
-            places = [builder.gep(row.data, [index]) for row in rows]
-            target, *sources = (builder.bitcast(place, vector.as_pointer()) for place in places)
-            terms = [
-                builder.fmul(factor, builder.load(source, align=8), flags=["contract"])
-                for factor, source in zip(factors, sources, strict=True)
-            ]
-            builder.store(builder.fadd(*terms, flags=["contract"]), target, align=8)
-
-    row = types.float64[::1]
-    return types.void(row, types.float64, row, types.float64, row, types.intp), generate
+def _native(builder: Any, numbers: list[Any]) -> Any:
+    vector = _NATIVE(ir.Undefined)
+    for lane, number in enumerate(numbers):
+        vector = builder.insert_element(vector, number, ir.IntType(32)(lane))
+    return vector
 
 
-blend: Callable[..., None] = intrinsic(_blend)
+def _tuple(builder: Any, vector: Any) -> Any:
+    lanes = map(ir.IntType(32), range(LANES))
+    return cgutils.pack_array(builder, [builder.extract_element(vector, lane) for lane in lanes])
+
+
+def _address(context: Any, builder: Any, matrix: Any, *cell: Any) -> Any:
+    array = context.make_array(_CELL[0])(context, builder, matrix)
+    pointer = cgutils.get_item_pointer(context, builder, _CELL[0], array, cell)
+    return builder.bitcast(pointer, _NATIVE.as_pointer())
+
+
+def _load(_: Any, matrix: Any, row: Any, column: Any) -> Typed:
+    """The vector that starts at matrix[row, column]."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return _tuple(builder, builder.load(_address(context, builder, *values), align=8))
+
+    return _TUPLE(*_CELL), generate
+
+
+def _store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Typed:
+    """Write a vector from matrix[row, column] on."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        vector = _native(builder, cgutils.unpack_tuple(builder, values[3]))
+        builder.store(vector, _address(context, builder, *values[:3]), align=8)
+
+    return types.void(*_CELL, _TUPLE), generate
+
+
+def _blend(_: Any, a: Any, x: Any, b: Any, y: Any) -> Typed:
+    """The vector a * x + b * y."""
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        a, b = (_native(builder, [each] * LANES) for each in values[::2])
+        x, y = (_native(builder, cgutils.unpack_tuple(builder, each)) for each in values[1::2])
+        fused = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(_NATIVE, [_NATIVE] * 3), f"llvm.fmuladd.v{LANES}f64"
+        )
+        return _tuple(builder, builder.call(fused, [a, x, builder.fmul(b, y)]))
+
+    return _TUPLE(types.float64, _TUPLE, types.float64, _TUPLE), generate
+
+
+load: Callable[..., Vector] = intrinsic(_load)
+store: Callable[..., None] = intrinsic(_store)
+blend: Callable[..., Vector] = intrinsic(_blend)

@@ -6,8 +6,10 @@ log of its Jacobian. That is minus infinity if rounding would make two times mee
 
 import math
 
+import numpy as np
+
 from herdsim.inference.kernel.clock import multiply
-from herdsim.inference.kernel.compiled import kernel
+from herdsim.inference.kernel.compiled import kernel, leaf
 from herdsim.inference.kernel.layout import RESTING, Paths, Study
 
 
@@ -36,6 +38,23 @@ def stretch_rejoins(study: Study, paths: Paths, factor: float) -> tuple[Paths, f
     return Paths(paths.first, paths.offsets, times), log + math.log(product)
 
 
+@leaf
+def stretch_gap(old: np.ndarray, new: np.ndarray, start: float, end: float, factor: float) -> float:
+    """Multiply the odds of the state that a gap starts in. Writes its switches to `new`."""
+    odds, since, length, product, log = (factor, 1.0), start, 0.0, 1.0, 0.0
+    for index, time in enumerate(old):
+        length, since = length + (time - since) * odds[index & 1], time
+    scale = (end - start) / (length + (end - since) * odds[len(old) & 1])
+    since = last = start
+    for index, time in enumerate(old):
+        new[index] = last + scale * odds[index & 1] * (time - since)
+        if not last < new[index] < end:
+            return -math.inf
+        product, log = multiply(product, log, scale * odds[index & 1])
+        since, last = time, new[index]
+    return log + math.log(product * scale * odds[len(old) & 1])
+
+
 @kernel
 def stretch_travel(study: Study, paths: Paths, factor: float) -> tuple[Paths, float]:
     """Between each two fixes, multiply the herd's odds of travelling by a factor.
@@ -43,24 +62,17 @@ def stretch_travel(study: Study, paths: Paths, factor: float) -> tuple[Paths, fl
     Fixes hardly tell a short, fast spell of travel from a longer, slower one.
     """
     new, old = paths.times.copy(), paths.times
-    product, log, fix, low = 1.0, 0.0, 0, paths.offsets[-2]
-    odds = (factor, 1.0) if (paths.first[-1] + low) & 1 != RESTING else (1.0, factor)
+    log, fix, low = 0.0, 0, paths.offsets[-2]
     while low < len(old):
         while study.fixes[fix + 1].time <= old[low]:
             fix += 1
-        start, end = study.fixes[fix].time, study.fixes[fix + 1].time
-        high, since, length = low, start, 0.0
+        start, end, high = study.fixes[fix].time, study.fixes[fix + 1].time, low
         while high < len(old) and old[high] < end:
-            length += (old[high] - since) * odds[high & 1]
-            since, high = old[high], high + 1
-        scale = (end - start) / (length + (end - since) * odds[high & 1])
-        since = last = start
-        for index in range(low, high):
-            new[index] = last + scale * odds[index & 1] * (old[index] - since)
-            if not last < new[index] < end:
-                return paths, -math.inf
-            product, log = multiply(product, log, scale * odds[index & 1])
-            since, last = old[index], new[index]
-        product, log = multiply(product, log, scale * odds[high & 1])
+            high += 1
+        resting = (paths.first[-1] + low - paths.offsets[-2]) & 1 == RESTING
+        odds = 1 / factor if resting else factor
+        log += stretch_gap(old[low:high], new[low:high], start, end, odds)
+        if log == -math.inf:
+            return paths, log
         low = high
-    return Paths(paths.first, paths.offsets, new), log + math.log(product)
+    return Paths(paths.first, paths.offsets, new), log

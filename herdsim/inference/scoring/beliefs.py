@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from herdsim.inference.kernel.belief import copy_belief
 from herdsim.inference.kernel.clock import TIME, set_clock
 from herdsim.inference.kernel.events import put
-from herdsim.inference.kernel.kalman import CLOCK, run_filter
+from herdsim.inference.kernel.kalman import run_filter
 from herdsim.inference.kernel.layout import ANIMALS, HERD_SWITCH, PACE, SWITCH
 from herdsim.inference.scoring.compiled import leaf
 
@@ -17,7 +18,7 @@ class Filters(NamedTuple):
     beliefs: np.ndarray
     states: np.ndarray
     updated: np.ndarray
-    tape: np.ndarray  # One row, which tells of the last event that any of them met
+    tape: np.ndarray  # Of no rows
     fixes: np.ndarray
     theta: np.ndarray
     floor: float
@@ -26,9 +27,7 @@ class Filters(NamedTuple):
 @leaf
 def copy_filter(filters: Filters, source: int, target: int) -> None:
     """Make one row the same as another."""
-    old, new = filters.beliefs[source].flat, filters.beliefs[target].flat
-    for i in range(len(old)):
-        new[i] = old[i]
+    copy_belief(filters.beliefs[source], filters.beliefs[target])
     for i in range(filters.states.shape[1]):
         filters.states[target, i] = filters.states[source, i]
     for i in range(filters.updated.shape[1]):
@@ -38,8 +37,12 @@ def copy_filter(filters: Filters, source: int, target: int) -> None:
 @leaf
 def advance(
     filters: Filters, row: int, low: int, high: int, switches: np.ndarray, events: np.ndarray
-) -> None:
-    """Take fixes[low:high] into a filter, with the switches before them. `events` is scratch."""
+) -> tuple[complex, float]:
+    """Take fixes[low:high] into a filter, with the switches before them. `events` is scratch.
+
+    Returns:
+        The last fix's error, and its variance.
+    """
     time = filters.fixes[max(low - 1, 0)].time
     count = switch = 0
     for index in range(low, high):
@@ -48,21 +51,18 @@ def advance(
                 events[count], count = switches[switch], count + 1
             switch += 1
         events[count], count = filters.fixes[index], count + 1
-    updated = filters.updated[row]
     pinned: Any = np.bool_(False)  # A plain False would compile the filter anew.
-    run_filter(
+    return run_filter(
         events[:count],
         filters.theta,
         filters.floor,
         time,
         filters.beliefs[row],
         filters.states[row],
-        updated,
+        filters.updated[row],
         filters.tape,
         pinned,
-    )
-    for animal in range(len(updated) if count else 0):
-        updated[animal] -= filters.tape[0, CLOCK]
+    )[1:]
 
 
 @leaf

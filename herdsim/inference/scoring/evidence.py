@@ -86,7 +86,7 @@ def score(
         InputError: If the study is too large, or the draws cannot be scored.
     """
     rng = np.random.default_rng(seed)
-    fixes = problem.study.fixes[_order(problem)]
+    fixes = problem.study.fixes[filter_order(problem)]
     tool = ParticleFilter(problem.study._replace(fixes=fixes), problem.covariates, problem.model)
     if not tool.exact and tool.cost * (_PILOTS + _FEWEST_RUNS) * _FEWEST_PARTICLES > LONGEST:
         raise InputError(
@@ -118,9 +118,9 @@ def score(
         runs, by_round = _allot(few * np.nan_to_num(pilots.var(axis=0, ddof=1)), budget, effort)
         particles = np.repeat(by_round, np.diff(starts, append=len(fixes)))
 
-    points, log_proposal = _propose(rng, sample, runs)
+    points, log_proposal = propose(rng, sample, runs)
     rounds = np.array([run(point, particles) for point in points])
-    weights = rounds.sum(axis=1) + _log_prior(problem, points) - log_proposal
+    weights = rounds.sum(axis=1) + log_prior(problem, points) - log_proposal
     points, rounds = points[np.isfinite(weights)], rounds[np.isfinite(weights)]
     if not len(rounds):
         raise InputError("The fixes are impossible under the fitted parameters.")
@@ -157,7 +157,7 @@ def sum_error(series: np.ndarray) -> float:
     return math.sqrt(count * max(batched, centred.var(ddof=1)))
 
 
-def _order(problem: Problem) -> np.ndarray:
+def filter_order(problem: Problem) -> np.ndarray:
     """Of fixes at one time, the leader's first and then those that have kept closest to the herd.
 
     Their product is the same in any order, but these tell best where the leader has gone, which
@@ -191,7 +191,7 @@ def _allot(variances: np.ndarray, budget: float, effort: float) -> tuple[int, np
     return int(runs), particles * need
 
 
-def _propose(
+def propose(
     rng: np.random.Generator, sample: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draws from a mixture of normals with the sample's mean and covariance, and their density."""
@@ -203,7 +203,8 @@ def _propose(
     return mean + points @ root.T, np.array(densities) - np.log([_CENTRES, *np.diag(root)]).sum()
 
 
-def _log_prior(problem: Problem, points: np.ndarray) -> np.ndarray:
+def log_prior(problem: Problem, points: np.ndarray) -> np.ndarray:
+    """The log prior density of each row of free coordinates."""
     priors = problem.coordinates
     pace = priors.position == PACE  # Its prior is cut off at 1.
     kept = norm.logcdf(0, priors.mean[pace], priors.sd[pace]).sum()

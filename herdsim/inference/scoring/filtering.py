@@ -1,12 +1,14 @@
 """The particle filter, set up for one study."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
 
-from herdsim.inference.kernel.layout import ANIMALS, Covariates, Study
+from herdsim.inference.kernel.belief import belief_shape
+from herdsim.inference.kernel.layout import Covariates, Study
 from herdsim.inference.kernel.rates import make_rates
 from herdsim.inference.model import Model
 from herdsim.inference.scoring.particles import run_particles
@@ -63,8 +65,8 @@ class ParticleFilter:
         particles: float | np.ndarray,
         residuals: bool,
     ) -> np.ndarray:
-        fixes, size = len(self.study.fixes), ANIMALS + len(self.study.start)
-        most = 1 if self.exact else min(_MOST, _BYTES / (32 * size**2))
+        fixes, cells = len(self.study.fixes), math.prod(belief_shape(len(self.study.start) - 1))
+        most = 1 if self.exact else min(_MOST, _BYTES / (32 * cells))
         by_fix = np.broadcast_to(np.clip(particles, 1, most).astype(np.int64), fixes)
         sizes = by_fix[np.minimum(self._steps["before"], fixes - 1)]
         start = self.study.start[-1]  # Each particle winds its own clock.

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from herdsim.inference.kernel.belief import begin, belief_shape
 from herdsim.inference.kernel.clock import reading_at, set_clock, time_at
-from herdsim.inference.kernel.kalman import GAIN, SPREAD, begin, belief_shape
 from herdsim.inference.kernel.layout import EVENT, FIX, PACE, Study
 from herdsim.inference.kernel.rates import LOG_FIRST, Rates, log_stretch
 from herdsim.inference.scoring.beliefs import Filters, advance, copy_filter, merge, read_clock
@@ -101,12 +101,10 @@ def _wind(filters: Filters, cloud: Cloud, parent: int, step: np.void, room: np.n
 
 
 @leaf
-def _read_fix(filters: Filters, child: np.void) -> None:
-    """Note how the last fix that was filtered compares with its prediction."""
-    row = filters.tape[0]
-    precision = 1 / math.sqrt(row[SPREAD])
-    means = GAIN + filters.beliefs.shape[1]
-    child["x"], child["y"] = -precision * row[means], -precision * row[means + 1]
+def _note_fix(child: np.void, miss: complex, spread: float) -> None:
+    """Note how a fix compares with its prediction."""
+    precision = 1 / math.sqrt(spread)
+    child["x"], child["y"] = precision * miss.real, precision * miss.imag
     child["log_scale"] = math.log(precision / math.sqrt(2 * math.pi))
 
 
@@ -124,8 +122,8 @@ def _weigh(
         old, new = cloud.switches[parent.low : parent.high], times[child.low : child.high]
         count = merge(old, -math.inf, step["walker"], herd, new, merged)
         copy_filter(filters, parent.row, spare)
-        advance(filters, spare, cloud.settled, step["after"], merged[:count], events)
-        _read_fix(filters, child)
+        fit = advance(filters, spare, cloud.settled, step["after"], merged[:count], events)
+        _note_fix(child, *fit)
 
 
 @part
@@ -195,7 +193,7 @@ def run_particles(
         np.empty((rows, size, width)),
         np.zeros((rows, animals + 1), np.int64),
         np.zeros((rows, animals)),
-        np.zeros((1, GAIN + width)),
+        np.zeros((0, 0)),
         study.fixes,
         theta,
         study.floor,
@@ -219,7 +217,7 @@ def run_particles(
             child.parent, child.low, child.high = index, 0, 0
             child.state, child.log_prior = filters.states[parent.row + 1, walker], parent.log_weight
             own = cloud.switches[parent.low : parent.high]
-            advance(filters, parent.row + 1, before, after, own, events)
+            fit = advance(filters, parent.row + 1, before, after, own, events)
             if walker != NOBODY:
                 clock = room[: _wind(filters, cloud, index, step, room)]
                 end, timed = reading_at(clock, step.end), Rates(*rates[:4], clock)
@@ -227,7 +225,7 @@ def run_particles(
                 child.exposure = max(1e-9, -stay)
                 child.log_prior += stay + (rates.own[walker, LOG_FIRST, 0] if opening else 0.0)
             if seen:
-                _read_fix(filters, child)
+                _note_fix(child, *fit)
         children, count = brood[:alive], (most // 4 + 1 if seen else most)
         for attempt in range(0 if walker == NOBODY else 1 + seen):
             if attempt:  # The pilot is thrown away, as keeping it would bias the likelihood.

@@ -19,13 +19,14 @@ STEP = np.dtype(
         ("before", "i8"),  # How many fixes have been taken in before the step,
         ("after", "i8"),  # and after it: the same number, or one more.
         ("settled", "i8"),  # After the step, no switch can still land before this many fixes.
+        ("guided", "i8"),  # Whether it runs from one of an animal's fixes to its next
     ]
 )
 
 
 def schedule(study: Study, switching: bool, rest: bool) -> np.ndarray:
     """The STEP records for a study."""
-    times, animals = study.fixes["time"], len(study.start) - 1
+    times, slots, animals = study.fixes["time"], study.fixes["slot"], len(study.start) - 1
     passed = np.searchsorted(times, times, side="right")
     lag = 3 * (animals + 1) // 2
     drawn = np.full(animals, len(times))  # The fix up to whose time each open path is drawn
@@ -34,7 +35,8 @@ def schedule(study: Study, switching: bool, rest: bool) -> np.ndarray:
     def add(walker: int, start: int, end: int, before: int, after: int) -> None:
         oldest = drawn.min()
         settled = min(after, passed[oldest]) if oldest < len(times) else after
-        steps.append((walker, times[start], times[end], before, after, settled))
+        whole = before < after and NOBODY < walker < animals and slots[start] == slots[end]
+        steps.append((walker, times[start], times[end], before, after, settled, whole))
 
     for index, (time, _, slot, kind) in enumerate(study.fixes.tolist()):
         if rest and index and times[index - 1] < time:

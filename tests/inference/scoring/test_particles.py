@@ -68,7 +68,7 @@ def brute_force(case, count=3000):
             np.array([time for path in paths for time in path.times], float),
         )
         events = list_events(timed, laid, np.empty(0))
-        found.append(log_likelihood(events, laid.first, theta, timed)[0])
+        found.append(log_likelihood(events, laid.first, theta, timed))
         if case.problem.model.covariates:
             spans.append((constant[-1:], study.start[-1], study.end[-1]))
             true = rates.make_rates(theta, study, covariates, clock)
