@@ -42,7 +42,7 @@ class Chain:
         sizes: The number of particles that regrow the paths to each fix.
         visits: Each fix's share of the windows that are regrown.
         guide: The factors on the rates by which regrowth draws paths.
-        turns: The switches seen and expected in warm-up, for the next guide.
+        turns: The switches seen and expected so far, for the next guide.
         cells: If it is surveying, how often each gap between fixes has been in each cell.
         axis: With `lifts`, where it spends more time than the posterior gives.
         draws: The kept rows of free coordinates, shares of time independent and a weight.
@@ -127,12 +127,12 @@ def regrown(problem: Problem) -> bool:
     return model.switching and model.leader_id is None and len(problem.ids) in REGROWN
 
 
-def plan_moves(problem: Problem, warming: bool = False) -> np.ndarray:
+def plan_moves(problem: Problem) -> np.ndarray:
     """How many moves of each kind an iteration makes, in the columns that `sweep` names."""
     model, animals, stages = problem.model, len(problem.ids), []
     dear = bool(model.rest) and regrown(problem)  # Then more steps add little to an iteration.
     if model.switching:
-        regrowth = (15 * (1 + warming) if model.rest else 50) * regrown(problem)
+        regrowth = (24 if model.rest else 50) * regrown(problem)
         stages.append({ALPHA_STEPS: 4 + 3 * dear, sweep.REGROWTH: regrowth, sweep.SOLO_TRIES: 6})
     if model.rest:
         steps = {MOTION_STEPS: 3, TRAVEL_STEPS: 3 + 2 * dear, sweep.REST_STEPS: 6 * model.steady}
@@ -164,7 +164,7 @@ def advance(
         problem.study,
         problem.covariates,
         problem.coordinates._replace(axis=chain.axis, lifts=chain.lifts),
-        plan_moves(problem, bool(adaptation.any())) if plan is None else plan,
+        plan_moves(problem) if plan is None else plan,
         chain.free,
         Paths(chain.first, chain.offsets, chain.times),
         shapes,

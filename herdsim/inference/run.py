@@ -16,7 +16,7 @@ from herdsim.inference.chain import Chain, advance, regrown, start_chain
 from herdsim.inference.diagnostics import diagnose, group_chains, shortfall
 from herdsim.inference.problem import Cut, Problem
 from herdsim.inference.tails import lift_tails
-from herdsim.inference.tuning import retune
+from herdsim.inference.tuning import redirect, retune
 
 STRAYS = (-2.0, -0.8, 0.4, 1.6)  # Where each chain's sigma_bm starts, in prior sds
 CHAINS = len(STRAYS)
@@ -150,8 +150,9 @@ def _next_stretch(run: Run) -> Run:
     if run.phase in ("settled", "slow", "warm"):
         length = min(length, RECENT // 2)
     if run.phase == "sampling":
-        chains = lift_tails(run.chains, run.free_draws) if length > RECENT else run.chains
-        run = replace(run, chains=chains, check=run.done + length // 8)
+        if length > RECENT:  # Checks are ever rarer, so this leaves the posterior as it is.
+            run = replace(run, chains=lift_tails(redirect(run.chains), run.free_draws))
+        run = replace(run, check=run.done + length // 8)
     else:
         run = replace(
             run,

@@ -1,4 +1,4 @@
-"""What each window of warm-up teaches the chains about where to spend their work."""
+"""What their draws teach the chains about where to spend their work."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,21 +19,24 @@ _REMEMBERED = 0.3  # The weight of earlier windows
 
 def retune(chains: Sequence[Chain]) -> tuple[Chain, ...]:
     """The chains, without their draws but tuned by them."""
-    turns = np.mean([chain.turns for chain in chains], axis=0)
     sizes = np.mean([chain.sizes for chain in chains], axis=0)  # Each has met other hard fixes.
-    wanted = _visits(chains, sizes)
     return tuple(
         replace(
-            chain,
-            shapes=_leaning(chain),
-            lifts=np.zeros(1),
-            sizes=sizes,
-            visits=_REMEMBERED * chain.visits + (1 - _REMEMBERED) * wanted,
-            guide=(turns[:, :, SEEN] + _DOUBT) / (turns[:, :, EXPECTED] + _DOUBT),
-            turns=_REMEMBERED * chain.turns,
+            chain, shapes=_leaning(chain), lifts=np.zeros(1), turns=_REMEMBERED * chain.turns
         ).emptied()
-        for chain in chains
+        for chain in redirect([replace(chain, sizes=sizes) for chain in chains])
     )
+
+
+def redirect(chains: Sequence[Chain]) -> tuple[Chain, ...]:
+    """The chains, with regrowth aimed by all that they have met.
+
+    A split of the herd that takes thousands of iterations to change stands out only in a long run.
+    """
+    turns = np.mean([chain.turns for chain in chains], axis=0)
+    guide = (turns[:, :, SEEN] + _DOUBT) / (turns[:, :, EXPECTED] + _DOUBT)
+    visits = _REMEMBERED * chains[0].visits + (1 - _REMEMBERED) * _visits(chains, chains[0].sizes)
+    return tuple(replace(chain, visits=visits, guide=guide) for chain in chains)
 
 
 def _visits(chains: Sequence[Chain], sizes: np.ndarray) -> np.ndarray:

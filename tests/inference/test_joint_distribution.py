@@ -216,6 +216,7 @@ def test_regrowth_alone_shows_up_a_wrong_model():
         ("the paper's", "all start out following"),
         ("the paper's", "a prior that is not lifted"),
         ("rest and error", "switching as often at rest"),
+        ("quick followers", "switching as often at rest"),
     ],
 )
 def test_a_wrong_model_is_caught(name, wrong):

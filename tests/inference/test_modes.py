@@ -62,7 +62,8 @@ def test_weighing_stops_when_time_runs_out(tmp_path):
     Checkpoints(OutputFolder(tmp_path), TRACKS, MODEL).save(Saved(1, False, [], [run]))
     folder, stages = OutputFolder(tmp_path, resume=True), []
     found = fit(TRACKS, MODEL, checkpoints=folder, max_minutes=0.005, progress=stages.append)
-    assert "weighing" in stages[-1].stage and not found.converged and not found.notes
+    stages = [each.stage for each in stages if each.stage != "compiling"]
+    assert "weighing" in stages[-1] and not found.converged and not found.notes
     assert Checkpoints(folder, TRACKS, MODEL).load(None).runs[0].phase == "apart"
 
 

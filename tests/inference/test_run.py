@@ -9,7 +9,7 @@ import pytest
 from herdsim import read_tracks, simulate_herd
 from herdsim.inference.model import Model
 from herdsim.inference.problem import prepare
-from herdsim.inference.run import LEAST_WARM_UP, go_on, start_run
+from herdsim.inference.run import LEAST_WARM_UP, STRAYS, go_on, start_run
 
 
 @pytest.fixture
@@ -58,3 +58,13 @@ def test_a_run_that_proves_slow_warms_up_again(pool, animals, since, lean, again
     run = go_on(problem, before_a_check(problem, "sampling", since, lean), 1, pool)
     run = go_on(problem, run, 5, pool)
     assert (run.phase, run.draws.shape[2]) == (("warm-up", 5) if again else ("sampling", 1005))
+
+
+def test_chains_keep_sigma_bm_far_out_for_the_first_window_alone(pool):
+    problem = problem_of(3)
+    run, index = start_run(problem, 1), list(problem.priors).index("sigma_bm")
+    starts, inward = np.array([[chain.free[index]] for chain in run.chains]), []
+    for _ in range(2):
+        run = go_on(problem, run, 10_000, pool)
+        inward.append(((run.free_draws[index] - starts) * np.c_[list(STRAYS)] < 0).any(axis=1))
+    assert not inward[0].any() and inward[1][[0, -1]].all()

@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -28,23 +30,40 @@ for _hot in (transitions.remainders, transitions.leader_transition, transitions.
     register_jitable(forceinline=True, **_OPTIONS)(_hot)
 
 
-def _compile(function: Function, **options: Any) -> Function:
-    function.__qualname__ += f"_{DIGEST}"
-    options |= {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
-    compiler = numba.njit(**_OPTIONS, **options)
-    return cast(Function, compiler(function))
+class _Compiled:
+    """A compiled function. It gets a way in from Python, which is slow to build, only if called."""
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        self._function = function
+        self._options = (
+            _OPTIONS | options | {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
+        )
+        self._inner = self._compile("inner", no_cpython_wrapper=True)
+        self._numba_type_ = numba.typeof(self._inner)  # What other compiled functions call
+
+    def _compile(self, kind: str, **options: Any) -> Any:
+        twin = FunctionType(self._function.__code__, self._function.__globals__)
+        twin.__qualname__ = f"{self._function.__qualname__}_{kind}_{DIGEST}"
+        return numba.njit(twin, **self._options, **options)
+
+    @cached_property
+    def _outer(self) -> Any:
+        return self._compile("outer")
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._outer(*arguments)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that may allocate arrays."""
-    return _compile(function)
+    return cast(Function, _Compiled(function))
 
 
 def leaf(function: Function) -> Function:
     """Compile a hot function that allocates nothing, and so needs no reference counting."""
-    return _compile(function, _nrt=False)
+    return cast(Function, _Compiled(function, _nrt=False))
 
 
 def inline(function: Function) -> Function:
     """Compile a small `leaf` into its callers, as passing arrays would cost more than it does."""
-    return _compile(function, _nrt=False, forceinline=True)
+    return cast(Function, _Compiled(function, _nrt=False, forceinline=True))

@@ -19,7 +19,7 @@ _HERE, _AROUND, _DWINDLE, _FEW = 0.8, 0.2, 0.15, 400
 
 
 class Effort(NamedTuple):
-    """What warm-up learns about regrowing paths."""
+    """What the chains learn about regrowing paths."""
 
     sizes: np.ndarray  # The number of particles for each fix
     visits: np.ndarray  # Each fix's share of the windows

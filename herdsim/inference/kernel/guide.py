@@ -2,7 +2,7 @@
 
 Each of an animal's steps is cut into equal *bins* on the herd's clock, and so is the whole study
 for the herd itself. The *guide* has a row for each bin: the factors by which the rates of leaving
-each state are raised there. They are the switches seen in warm-up over the number expected.
+each state are raised there. They are the switches seen so far over the number expected.
 """
 
 import math

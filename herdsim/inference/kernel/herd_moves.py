@@ -141,7 +141,8 @@ def update_herd(
     copy(paths.first, states[0])
     states[0, animals] = 0  # The events are on the herd's clock.
     begin(beliefs[0], theta, timed)
-    start, read, new, done = timed.start[animals], 0, times[kept:], (paths.first[animals], 0, 0, 0)
+    start, read, new = timed.start[animals], np.int64(0), times[kept:]
+    done = paths.first[animals], read, read, read  # A plain 0 would compile its users twice.
     while read < len(events):
         read, count, end = read_block(timed, events, read, start, own)
         block = Block(

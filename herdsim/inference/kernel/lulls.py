@@ -175,7 +175,9 @@ def update_lulls(
     for index in range(len(cuts)):
         put(cuts, index, ends[index >> 2, (index >> 1) & 1], index & 1, CUT)
     events = _list_with_cuts(timed, paths, cuts)
-    draw_hidden(rng, events, make_tape(events, paths.first, theta, timed), theta, timed, 0)
+    draw_hidden(
+        rng, events, make_tape(events, paths.first, theta, timed), theta, timed, np.int64(0)
+    )
     for index in range(len(events)):
         if events[index].kind == CUT:
             cuts[cut], cut = events[index], cut + 1
@@ -191,10 +193,8 @@ def update_lulls(
             times[written + count] = old[read]
             written, count = written + (old[read] < start), count + (old[read] >= start)
             read += 1
-        gap, state = (
-            Window(herd, start, end, False, False, study.interval),
-            (paths.first[herd] + written - kept) & 1,
-        )
+        gap = Window(herd, start, end, False, False, study.interval)
+        state = (paths.first[herd] + written - kept) & 1
         own, within = cuts[4 * number : 4 * number + 4], stretches[lull.low : lull.high]
         count, longer, gain = _update_lull(
             rng, theta, rates, gap, own, within, state, count, times[written:], trial

@@ -86,7 +86,7 @@ def iterate(
             timed, rates = retime(study, clock), make_rates(theta, study, covariates, clock)
             if surveying := number == 0 and len(cells) > 0:
                 add_gaps(cells, study, paths, np.zeros((len(cells), MEASURES)))
-            if surveying or (stage[REGROWTH] and adaptation[iteration]):
+            if surveying or stage[REGROWTH]:
                 add_turns(effort.turns, study, timed, rates, paths)
             cuts = draw_cuts(rng, study, timed) if stage[HERD_TRIES] else np.empty(0)
             events = list_events(timed, paths, cuts)
