@@ -22,7 +22,7 @@ from herdsim.inference.run import CHAINS, Run
 
 _EFFORT = 0.3
 _FEWEST_TURNS = 20  # In each half chain, so that rough weights still leave no region out
-_READY = 2  # Regions are weighed only once their draws are within this factor of enough.
+_READY = 5  # Regions are weighed only once their draws are within this factor of enough.
 _MINOR = 0.1  # Below this weight, a region needs draws in proportion.
 
 
