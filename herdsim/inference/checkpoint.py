@@ -3,7 +3,7 @@
 import hashlib
 import json
 import zipfile
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -89,4 +89,4 @@ def _run(stored: dict[str, np.ndarray], key: int, run: dict[str, Any]) -> Run:
         Chain(stream, *(stored[f"{key} {number} {name}"] for name in _ARRAYS))
         for number, stream in enumerate(run["chains"])
     )
-    return Run(**run | {"chains": chains})
+    return replace(Run(**run), chains=chains)

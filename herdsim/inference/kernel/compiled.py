@@ -35,7 +35,7 @@ class _Compiled:
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         self._function = function
-        self._options = (
+        self._options: dict[str, Any] = (
             _OPTIONS | options | {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
         )
         self._inner = self._compile("inner", no_cpython_wrapper=True)

@@ -1,6 +1,7 @@
 """Update the herd's rests block by block, while the animals' switches keep their order."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -141,8 +142,8 @@ def update_herd(
     copy(paths.first, states[0])
     states[0, animals] = 0  # The events are on the herd's clock.
     begin(beliefs[0], theta, timed)
-    start, read, new = timed.start[animals], np.int64(0), times[kept:]
-    done = paths.first[animals], read, read, read  # A plain 0 would compile its users twice.
+    read: Any = np.int64(0)  # A plain 0 would compile its users twice.
+    start, new, done = timed.start[animals], times[kept:], (paths.first[animals], read, read, read)
     while read < len(events):
         read, count, end = read_block(timed, events, read, start, own)
         block = Block(

@@ -7,6 +7,7 @@ paths are redrawn there, and the likelihood accepts or rejects the whole.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -175,9 +176,8 @@ def update_lulls(
     for index in range(len(cuts)):
         put(cuts, index, ends[index >> 2, (index >> 1) & 1], index & 1, CUT)
     events = _list_with_cuts(timed, paths, cuts)
-    draw_hidden(
-        rng, events, make_tape(events, paths.first, theta, timed), theta, timed, np.int64(0)
-    )
+    spare: Any = np.int64(0)  # A plain 0 would compile the smoother anew.
+    draw_hidden(rng, events, make_tape(events, paths.first, theta, timed), theta, timed, spare)
     for index in range(len(events)):
         if events[index].kind == CUT:
             cuts[cut], cut = events[index], cut + 1
@@ -206,7 +206,7 @@ def update_lulls(
     for index in range(kept):
         times[index] = _shifted(starts, shifts, old[index])
     for each in cuts:
-        each.time = _shifted(starts, shifts, each.time)
+        each["time"] = _shifted(starts, shifts, each["time"])
     for stretch in forgotten:
         stretch.start = _shifted(starts, shifts, stretch.start)
         stretch.end = _shifted(starts, shifts, stretch.end)

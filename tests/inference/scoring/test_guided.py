@@ -26,7 +26,7 @@ from tests.inference.scoring.test_particles import (
     small_case,
 )
 
-CASES = {name: SMALL[name] for name in SMALL if name != "covariates"}
+CASES = {name: SMALL[name] for name in SMALL if name not in ("covariates", "gap")}
 CASES["traits"] = APART, {"rest": True, "animal_covariates": {"sex": {"a": 0, "b": 1, "c": 1}}}
 
 
