@@ -25,9 +25,10 @@ _SPEED = {"alpha": 1, "beta": 1, "rho": 0.5, "sigma": 0.5, "sigma_bm": 0.5}
 _SPEED |= {"lambda12": 1, "lambda21": 1, "rest_pace": -1}
 _TRAVEL = {"rest_start": _SPEED | {"rest_start": 1}, "alpha": _SPEED, "rest_end": {"rest_end": 1}}
 _TRAVEL |= {"rest_pace": {"rest_pace": 1}}
-# The herds whose paths are regrown. In a smaller one, a split leaves an animal alone, which solo
-# moves can shift. In a larger one, few new paths would suit every animal.
-REGROWN = range(4, 11)
+# The herds that may split into groups. In a smaller one, a split leaves an animal alone, which solo
+# moves can shift unless the herd's rest must change too. In a larger one, few new paths would suit
+# every animal.
+_SPLITTING = range(4, 11)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,7 @@ def start_chain(problem: Problem, seed: np.random.SeedSequence, stray: float = 0
     free = priors.mean + priors.sd * spread
     pace, fixes = priors.position == layout.PACE, len(problem.study.fixes)
     free[pace] = np.minimum(free[pace], math.log(0.9))
-    bins = count_bins(problem.study) if regrown(problem) else 0
+    bins = count_bins(problem.study) if regrowth(problem) else 0
     return Chain(
         dict(rng.bit_generator.state),
         free,
@@ -121,19 +122,23 @@ def _first_shapes(problem: Problem) -> np.ndarray:
     return np.array([[shape, np.diag(shape.any(axis=0))] for shape in shapes])
 
 
-def regrown(problem: Problem) -> bool:
-    """Whether paths are regrown. A leader that is seen leaves no doubt where it went."""
-    model = problem.model
-    return model.switching and model.leader_id is None and len(problem.ids) in REGROWN
+def regrowth(problem: Problem) -> int:
+    """The particles for each fix that an iteration spends on regrowing paths."""
+    model, animals = problem.model, len(problem.ids)
+    if not model.switching or model.leader_id is not None:  # A seen leader's way is not in doubt.
+        return 0
+    if animals in _SPLITTING:
+        return 12 if model.rest else 50
+    return 4 if model.rest and 1 < animals < _SPLITTING.start else 0
 
 
 def plan_moves(problem: Problem) -> np.ndarray:
     """How many moves of each kind an iteration makes, in the columns that `sweep` names."""
     model, animals, stages = problem.model, len(problem.ids), []
-    dear = bool(model.rest) and regrown(problem)  # Then more steps add little to an iteration.
+    work = regrowth(problem)
+    dear = bool(model.rest and work) and animals in _SPLITTING  # Then more steps add little cost.
     if model.switching:
-        regrowth = (24 if model.rest else 50) * regrown(problem)
-        stages.append({ALPHA_STEPS: 4 + 3 * dear, sweep.REGROWTH: regrowth, sweep.SOLO_TRIES: 6})
+        stages.append({ALPHA_STEPS: 4 + 3 * dear, sweep.REGROWTH: work, sweep.SOLO_TRIES: 6})
     if model.rest:
         steps = {MOTION_STEPS: 3, TRAVEL_STEPS: 3 + 2 * dear, sweep.REST_STEPS: 6 * model.steady}
         stages.append(steps | {sweep.HERD_TRIES: 4 if animals <= 10 else 6})

@@ -2,17 +2,17 @@
 
 import math
 
-from herdsim.inference.chain import regrown
+from herdsim.inference.chain import regrowth
 from herdsim.inference.problem import Problem
 from herdsim.inference.run import CHAINS
 
 _ITERATIONS = 20_000  # Of each chain, as field data need
-_REGROWTH = 15  # Microseconds for a fix, on field data
+_PARTICLE = 0.3  # Microseconds for each one that regrows the paths to a fix
 
 
-def _minutes(animals: int, fixes: float, workers: int, regrowth: bool) -> float:
+def _minutes(animals: int, fixes: float, workers: int, particles: int) -> float:
     """By the cost of an iteration on a present-day core, from analysis/sampler_scaling.py."""
-    microseconds = fixes * (5 + animals**2 / 800 + _REGROWTH * regrowth)
+    microseconds = fixes * (5 + animals**2 / 800 + _PARTICLE * particles)
     return 1e-6 * microseconds * _ITERATIONS * CHAINS / workers / 60
 
 
@@ -20,11 +20,11 @@ def warn_of_size(problem: Problem, max_minutes: float, workers: int) -> str | No
     """What to select instead, if the fit is likely to need far more time than it is given."""
     tracks = problem.tracks
     animals, fixes = len(tracks.ids), len(tracks.table)
-    minutes = _minutes(animals, fixes, workers, regrown(problem))
+    minutes = _minutes(animals, fixes, workers, regrowth(problem))
     if minutes < 2 * max(max_minutes, 30):
         return None
     allowed, few = max(max_minutes, 30), min(animals, 20)
-    share = min(1.0, allowed / _minutes(few, fixes * few / animals, workers, regrown(problem)))
+    share = min(1.0, allowed / _minutes(few, fixes * few / animals, workers, regrowth(problem)))
     start, end = problem.study.start[-1], problem.study.end[-1]
     every = problem.study.interval / share
     spacing = f"{math.ceil(every)}h" if every > 1 else f"{math.ceil(every * 3600)}s"

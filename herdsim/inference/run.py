@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from herdsim.inference.chain import Chain, advance, regrown, start_chain
+from herdsim.inference.chain import Chain, advance, regrowth, start_chain
 from herdsim.inference.diagnostics import diagnose, group_chains, shortfall
 from herdsim.inference.problem import Cut, Problem
 from herdsim.inference.tails import lift_tails
@@ -26,7 +26,7 @@ WARM_R_HAT = 1.3  # Warm-up ends when the chains agree this well over a window.
 SUSPECT_R_HAT = 1.05  # Above this, the chains may be in different modes.
 PATIENCE = 9000  # Until then, chains in modes that both matter are left to cross by themselves.
 RECENT = 2500  # The iterations that show which mode a chain is in now
-SLOW = 8  # A run that needs so many times its length so far warms up again, if it regrows paths.
+SLOW = 12  # A run that needs so many times its length so far warms up again, if it regrows paths.
 MOST_DRAWS = 4000  # Kept of each chain. Past that, every other draw goes.
 
 
@@ -137,7 +137,7 @@ def _checked(problem: Problem, run: Run) -> Run:
         return replace(run, phase=phase, shortfall=math.inf, needed=0)
     if run.phase == "sampling":
         needed = run.since + int(length * short)
-        if length >= run.since and needed > SLOW * run.done and regrown(problem):
+        if length >= run.since and needed > SLOW * run.done and regrowth(problem):
             return replace(run, phase="slow", shortfall=math.inf, needed=0)
         return replace(run, shortfall=short, needed=needed)
     if run.done >= LEAST_WARM_UP and run.phase != "parting" and (r_hat <= WARM_R_HAT).all():

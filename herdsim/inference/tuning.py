@@ -45,8 +45,8 @@ def _visits(chains: Sequence[Chain], sizes: np.ndarray) -> np.ndarray:
     Those are the ones that change slowest.
     """
     means = [chain.sums[:, [STRAYING, RESTED]] / chain.sums[:, [WEIGHT]] for chain in chains]
-    doubts = np.var(means, axis=0).sum(axis=1) + 1e-12
     animals = len(chains[0].first) - 1
+    doubts = np.var(means, axis=0) @ [1, 1 / animals] + 1e-12  # All animals' fixes repeat the rest.
     wanted = (doubts + _EVEN * doubts.mean()) / (uniform_filter1d(sizes, 6 * animals) + _OVERHEAD)
     return wanted / wanted.sum()
 

@@ -39,12 +39,12 @@ def make_clock(theta: np.ndarray, study: Study, paths: Paths) -> np.ndarray:
 
 
 @inline
-def row_at(clock: np.ndarray, column: int, value: float) -> int:
-    """The row that holds at a TIME or a READING."""
-    low, high = 0, len(clock)
+def row_at(table: np.ndarray, column: int, value: float) -> int:
+    """The row that holds at a value of an increasing column, such as a clock's TIME or READING."""
+    low, high = 0, len(table)
     while high - low > 1:
         middle = (low + high) >> 1
-        low, high = (middle, high) if clock[middle, column] <= value else (low, middle)
+        low, high = (middle, high) if table[middle, column] <= value else (low, middle)
     return low
 
 

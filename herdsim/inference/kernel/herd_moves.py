@@ -19,10 +19,11 @@ from herdsim.inference.kernel.compiled import inline, kernel, leaf
 from herdsim.inference.kernel.layout import ANIMALS, CUT, EVENT, PACE, SWITCH, Paths, Study
 from herdsim.inference.kernel.proposals import ROOM, Window, propose
 from herdsim.inference.kernel.rates import Rates
-from herdsim.inference.kernel.rest_proposals import propose_travel
+from herdsim.inference.kernel.rest_proposals import propose_round, propose_travel
 
 _GENERAL = 0.35  # The share of proposals that take no notice of the fixes' times
 _GOLDEN = (math.sqrt(5) - 1) / 2  # The others go round the gaps evenly.
+_BRIEF = 0.15  # Fixes that are closer than this, in usual intervals, are in one round.
 _LONGEST = 10  # The most intervals that a block counts as
 _SPARE = 2000  # Room for the switches that the herd may gain
 # The herd's first state, the last fix so far, and the numbers of its old and its new switches.
@@ -48,6 +49,17 @@ def _carry(
         if events[index].kind == SWITCH:
             product, log = multiply(product, log, slope)
     return log + math.log(product)
+
+
+@inline
+def _end_round(fixes: np.ndarray, first: int, brief: float) -> int:
+    """The last fix of a round that begins with this one, lasts a while and is followed. Or 0."""
+    if first >= len(fixes) or fixes[first].time - fixes[first - 1].time < brief:
+        return 0
+    for last in range(first, len(fixes) - 1):
+        if fixes[last + 1].time - fixes[last].time >= brief:
+            return last if fixes[first].time < fixes[last].time else 0
+    return 0
 
 
 @leaf
@@ -93,12 +105,21 @@ def _try_rests(
         herd, start, end, start == study.start[-1], end == study.end[-1], study.interval
     )
     now = log_block(study, rates, block, events)
-    share, pace = rng.random(), block.theta[PACE]
-    for _ in range(int(tries * min((end - start) / study.interval, _LONGEST) + rng.random())):
-        if rng.random() < _GENERAL:
+    share, pace, fix = rng.random(), block.theta[PACE], 1
+    for turn in range(
+        2 * int(tries * min((end - start) / study.interval, _LONGEST) + rng.random())
+    ):
+        new_state, new_own, ratio = state, -1, 0.0
+        if turn & 1:
+            last = _end_round(fixes, fix, _BRIEF * study.interval)
+            if last:
+                both = Window(herd, fixes[fix - 1].time, fixes[last + 1].time, False, False, 0.0)
+                since, until = fixes[fix].time, fixes[last].time
+                new_own = propose_round(rng, rates, both, since, until, state, times[:own], trial)
+        elif rng.random() < _GENERAL:
             new_state, new_own, ratio = propose(rng, rates, window, state, times[:own], trial)
         else:
-            share, fix, new_state = (share + _GOLDEN) % 1, 1, state
+            share, fix = (share + _GOLDEN) % 1, 1
             while fix + 1 < len(fixes) and fixes[fix].time <= start + share * (end - start):
                 fix += 1
             gap = Window(herd, fixes[fix - 1].time, fixes[fix].time, False, False, study.interval)

@@ -34,7 +34,7 @@ from herdsim.inference.kernel.layout import (
     Study,
 )
 from herdsim.inference.kernel.proposals import Window
-from herdsim.inference.kernel.rates import Rates, make_rates
+from herdsim.inference.kernel.rates import Rates, add_spells, make_rates
 from herdsim.inference.kernel.rest_proposals import propose_travel
 from herdsim.inference.kernel.smoother import draw_hidden
 
@@ -104,14 +104,6 @@ def _log_leader(theta: np.ndarray, cuts: np.ndarray, length: float) -> float:
 
 
 @leaf
-def _travel(state: int, times: np.ndarray, since: float, end: float) -> float:
-    total = 0.0
-    for time in times:
-        total, state, since = total + (time - since) * (state != RESTING), 1 - state, time
-    return total + (end - since) * (state != RESTING)
-
-
-@leaf
 def _update_lull(
     rng: np.random.Generator,
     theta: np.ndarray,
@@ -130,14 +122,14 @@ def _update_lull(
         Their new number, how much longer the lull is, and the gain in `_log_leader`.
     """
     length, leave, back = cuts[2].time - cuts[0].time, theta[LAMBDA12], theta[LAMBDA21]
-    travel, longer = _travel(state, times[:count], gap.start, gap.end), 0.0
+    moving, longer = state != RESTING, 0.0
+    travel = add_spells((0, 0.0), times[:count], moving, gap.start, gap.end)[1]
     first = leader = _log_leader(theta, cuts, length)
     ends = log_ends(stretches, leave, back, 0.0)
     for _ in range(_TRIES):
         new_count, ratio = propose_travel(rng, rates, gap, theta[PACE], state, times[:count], trial)
-        more = (_travel(state, trial[: max(new_count, 0)], gap.start, gap.end) - travel) * (
-            1 - theta[PACE]
-        )
+        more = add_spells((0, -travel), trial[: max(new_count, 0)], moving, gap.start, gap.end)[1]
+        more *= 1 - theta[PACE]
         if new_count >= 0 and length + more > _SHORTEST / theta[ALPHA]:
             new_leader, new_ends = (
                 _log_leader(theta, cuts, length + more),
@@ -152,11 +144,7 @@ def _update_lull(
 @leaf
 def _shifted(starts: np.ndarray, shifts: np.ndarray, time: float) -> float:
     """A time on the new clock, given how far that is ahead before each lull and after the last."""
-    low, high = 0, len(starts)
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if starts[middle] < time else (low, middle)
-    return time + shifts[low]
+    return time + shifts[np.searchsorted(starts, time)]
 
 
 @kernel

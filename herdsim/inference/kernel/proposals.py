@@ -63,19 +63,32 @@ def propose_within(
     trial: np.ndarray,
 ) -> tuple[int, int, float]:
     """As `propose`, for a path that may reach beyond the window."""
-    low = high = 0
-    for time in times:
-        low, high = low + (time < window.start), high + (time < window.end)
+    low, high = find_within(times, window.start, window.end)
     first, count, ratio = propose(
         rng, rates, window, (state + low) & 1, times[low:high], trial[low:]
     )
     if count < 0:
         return NOTHING
+    return (first + low) & 1, surround(times, low, high, trial, count), ratio
+
+
+@inline
+def find_within(times: np.ndarray, start: float, end: float) -> tuple[int, int]:
+    """The slice of increasing times that lie between two others."""
+    low = high = 0
+    for time in times:
+        low, high = low + (time < start), high + (time < end)
+    return low, high
+
+
+@inline
+def surround(times: np.ndarray, low: int, high: int, trial: np.ndarray, count: int) -> int:
+    """Complete a trial that has `count` times in place of times[low:high]. Returns its length."""
     for index in range(low):
         trial[index] = times[index]
     for index in range(high, len(times)):
         trial[index + low + count - high] = times[index]
-    return (first + low) & 1, len(times) + low + count - high, ratio
+    return len(times) + low + count - high
 
 
 @inline
@@ -94,11 +107,12 @@ def _shift(
     step += (most - least) * (int(step <= least) - int(step >= most))
     for index in range(count):
         trial[index] = times[index] + (step if low <= index < high else 0.0)
-    return (state, count, 0.0) if _in_order(window, trial[:count]) else NOTHING
+    return (state, count, 0.0) if in_order(window, trial[:count]) else NOTHING
 
 
 @inline
-def _in_order(window: Window, times: np.ndarray) -> bool:
+def in_order(window: Window, times: np.ndarray) -> bool:
+    """Whether the times increase, within the window."""
     last, good = window.start, True
     for time in times:
         last, good = time, good & (last < time)
@@ -135,7 +149,7 @@ def _add_or_drop(
         trial[index + 2 * (index >= low)] = times[index]
     wait = rng.standard_exponential()
     trial[low], trial[low + 1] = time, time + wait / rate
-    if not _in_order(window, trial[: count + 2]):
+    if not in_order(window, trial[: count + 2]):
         return NOTHING
     return state, count + 2, wait - math.log(rate * (count + 1) / length)
 

@@ -14,7 +14,7 @@ import math
 import numpy as np
 
 from herdsim.inference.kernel.clock import make_clock, retime
-from herdsim.inference.kernel.compiled import inline, kernel, leaf
+from herdsim.inference.kernel.compiled import kernel, leaf
 from herdsim.inference.kernel.events import list_events
 from herdsim.inference.kernel.forgotten import find_forgotten, log_ends, memory, redraw_forgotten
 from herdsim.inference.kernel.kalman import log_likelihood
@@ -28,21 +28,11 @@ from herdsim.inference.kernel.layout import (
     Study,
 )
 from herdsim.inference.kernel.parameter_moves import parameters
-from herdsim.inference.kernel.rates import log_paths, make_rates
+from herdsim.inference.kernel.rates import Tally, add_spells, log_paths, make_rates
 
 _RECOIL = -0.92
 _PLAIN = 0.08  # The share of steps that are a random walk, which also works far from the normal
 _STEP = 0.01  # For derivatives
-Tally = tuple[int, float]  # How often a state was left, and how long it lasted
-
-
-@inline
-def _add(tally: Tally, times: np.ndarray, inside: bool, since: float, end: float) -> Tally:
-    count, spent = tally
-    for time in times:
-        count, spent = count + inside, spent + inside * (time - since)
-        inside, since = not inside, time
-    return count, spent + inside * (end - since)
 
 
 @leaf
@@ -52,7 +42,7 @@ def _tally(study: Study, paths: Paths, herd: int, state: int) -> Tally:
     for walker in range(herd * animals, animals + herd):
         times = paths.times[paths.offsets[walker] : paths.offsets[walker + 1]]
         inside = paths.first[walker] == state
-        tally = _add(tally, times, inside, study.start[walker], study.end[walker])
+        tally = add_spells(tally, times, inside, study.start[walker], study.end[walker])
     return tally
 
 
@@ -60,7 +50,8 @@ def _tally(study: Study, paths: Paths, herd: int, state: int) -> Tally:
 def _tally_within(stretches: np.ndarray, paths: Paths, state: int) -> Tally:
     tally = 0, 0.0
     for own in stretches:
-        tally = _add(tally, paths.times[own.low : own.high], own.state == state, own.start, own.end)
+        times = paths.times[own.low : own.high]
+        tally = add_spells(tally, times, own.state == state, own.start, own.end)
     return tally
 
 

@@ -21,6 +21,7 @@ from herdsim.inference.kernel.layout import EFFECTS, LAMBDA12, REST_START, Covar
 TURN = 2 * math.pi / 24  # The day's angle per hour
 BASE, LOG_BASE, LOG_FIRST = range(3)
 BREAK, PHASE, LOG_LEVEL, OFFSET = 0, 1, 2, 4  # The last two are followed by those of state 1
+Tally = tuple[int, float]  # How often a state was left, and how long it lasted
 
 
 class Rates(NamedTuple):
@@ -31,18 +32,6 @@ class Rates(NamedTuple):
     series: np.ndarray  # (states, 2 + harmonics): a - ib, the daily mean, each harmonic's integral
     varying: int  # The rates of walkers below this number vary in time
     clock: np.ndarray
-
-
-@leaf
-def _piece(rates: Rates, time: float) -> int:
-    low, high = 0, rates.pieces.shape[1]
-    while high - low > 1:
-        middle = (low + high) // 2
-        if rates.pieces[BREAK, middle] <= time:
-            low = middle
-        else:
-            high = middle
-    return low
 
 
 @leaf
@@ -57,7 +46,7 @@ def _piece_integral(rates: Rates, piece: int, state: int, time: float) -> float:
 
 @leaf
 def _shape_integral(rates: Rates, state: int, time: float) -> float:
-    piece = _piece(rates, time)
+    piece = row_at(rates.pieces.T, BREAK, time)
     return rates.pieces[OFFSET + state, piece] + _piece_integral(rates, piece, state, time)
 
 
@@ -78,7 +67,7 @@ def _exposure(rates: Rates, state: int, start: float, end: float) -> float:
 def _log_shape(rates: Rates, state: int, reading: float) -> float:
     """The log of the factor by which the time changes an animal's rate of leaving a state."""
     time = time_at(rates.clock, reading)
-    piece = _piece(rates, time)
+    piece = row_at(rates.pieces.T, BREAK, time)
     turn = cmath.rect(1.0, rates.pieces[PHASE, piece] + TURN * time)
     return rates.pieces[LOG_LEVEL + state, piece] + (rates.series[state, 0] * turn).real
 
@@ -156,6 +145,16 @@ def make_rates(theta: np.ndarray, study: Study, covariates: Covariates, clock: n
         rates.own[walker, LOG_FIRST, 0] = math.log(back / (leave + back))
         rates.own[walker, LOG_FIRST, 1] = math.log(leave / (leave + back))
     return rates
+
+
+@inline
+def add_spells(tally: Tally, times: np.ndarray, inside: bool, since: float, end: float) -> Tally:
+    """Add a stretch of a path, which starts `inside` the tally's state or not."""
+    count, spent = tally
+    for time in times:
+        count, spent = count + inside, spent + inside * (time - since)
+        inside, since = not inside, time
+    return count, spent + inside * (end - since)
 
 
 @inline

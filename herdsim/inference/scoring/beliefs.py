@@ -1,6 +1,6 @@
 """The particles' Kalman filters."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,6 +35,17 @@ def copy_filter(filters: Filters, source: int, target: int) -> None:
 
 
 @leaf
+def take_events(
+    filters: Filters, row: int, time: float, events: np.ndarray
+) -> tuple[complex, float]:
+    """Filter events from a time on. Returns the last fix's error, and its variance."""
+    belief, states, updated = filters.beliefs[row], filters.states[row], filters.updated[row]
+    theta, floor, tape = filters.theta, filters.floor, filters.tape
+    pinned = np.bool_(False)  # A plain False would compile the filter anew.
+    return run_filter(events, theta, floor, time, belief, states, updated, tape, pinned)[1:]
+
+
+@leaf
 def advance(
     filters: Filters, row: int, low: int, high: int, switches: np.ndarray, events: np.ndarray
 ) -> tuple[complex, float]:
@@ -51,18 +62,7 @@ def advance(
                 events[count], count = switches[switch], count + 1
             switch += 1
         events[count], count = filters.fixes[index], count + 1
-    pinned: Any = np.bool_(False)  # A plain False would compile the filter anew.
-    return run_filter(
-        events[:count],
-        filters.theta,
-        filters.floor,
-        time,
-        filters.beliefs[row],
-        filters.states[row],
-        filters.updated[row],
-        filters.tape,
-        pinned,
-    )[1:]
+    return take_events(filters, row, time, events[:count])
 
 
 @leaf

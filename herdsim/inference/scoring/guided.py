@@ -17,7 +17,6 @@ from herdsim.inference.kernel.belief import begin, belief_shape
 from herdsim.inference.kernel.events import put
 from herdsim.inference.kernel.gaps import CELLS
 from herdsim.inference.kernel.guide import BINS
-from herdsim.inference.kernel.kalman import run_filter
 from herdsim.inference.kernel.layout import (
     ANIMALS,
     ENTER,
@@ -30,7 +29,7 @@ from herdsim.inference.kernel.layout import (
     Study,
 )
 from herdsim.inference.kernel.rates import BASE, LOG_FIRST, Rates
-from herdsim.inference.scoring.beliefs import Filters, copy_filter
+from herdsim.inference.scoring.beliefs import Filters, copy_filter, take_events
 from herdsim.inference.scoring.compiled import entry, leaf
 from herdsim.inference.scoring.schedule import NOBODY
 from herdsim.inference.scoring.survey import Survey, draw_gap, draw_path, look_ahead
@@ -110,13 +109,6 @@ def _inherit(cloud: Cloud, parent: int, child: int) -> None:
 
 
 @leaf
-def _filter(filters: Filters, row: int, time: float, events: np.ndarray) -> tuple[complex, float]:
-    belief, states, updated = filters.beliefs[row], filters.states[row], filters.updated[row]
-    theta, floor, tape, pinned = filters.theta, filters.floor, filters.tape, np.bool_(False)
-    return run_filter(events, theta, floor, time, belief, states, updated, tape, pinned)[1:]
-
-
-@leaf
 def _take_in(
     cloud: Cloud,
     child: int,
@@ -147,13 +139,15 @@ def _take_in(
         settling -= events[particle.low].kind != SWITCH
         particle.low += 1
     if low < particle.low:
-        miss, spread = _filter(filters, child, particle.settled, events[low : particle.low])
+        miss, spread = take_events(filters, child, particle.settled, events[low : particle.low])
         particle.settled = events[particle.low - 1].time
     if fixed and fix.kind == FIX:
         if particle.low < used:
             spare = len(filters.states) - 1
             copy_filter(filters, child, spare)
-            miss, spread = _filter(filters, spare, particle.settled, events[particle.low : used])
+            miss, spread = take_events(
+                filters, spare, particle.settled, events[particle.low : used]
+            )
         particle.log_weight -= 0.5 * (miss.real**2 + miss.imag**2) / spread
         particle.log_weight -= math.log(math.tau * spread)
     return used
