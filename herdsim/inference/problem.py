@@ -64,6 +64,12 @@ class Problem:
         theta[self.coordinates.position] = [values[name] for name in self.priors]
         return theta
 
+    def vector_at(self, free: np.ndarray) -> np.ndarray | None:
+        """The whole parameter vector at these free coordinates, or None if it is out of bounds."""
+        if (np.clip(free, *self.coordinates.bounds) != free).any():
+            return None
+        return self.vector(dict(zip(self.priors, self.natural(free), strict=True)))
+
 
 def prepare(tracks: Tracks, model: Model) -> Problem:
     """Check that a model can be fitted to tracks, and lay both out.

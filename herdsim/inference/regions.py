@@ -8,9 +8,7 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from herdsim.inference.chain import Chain
-from herdsim.inference.kernel.belief import belief_shape
 from herdsim.inference.kernel.layout import LEADER
-from herdsim.inference.kernel.rates import make_rates
 from herdsim.inference.problem import Problem
 from herdsim.inference.run import Run
 from herdsim.inference.scoring.evidence import filter_order, log_prior, propose
@@ -19,7 +17,6 @@ from herdsim.inference.scoring.guided import run_guided
 from herdsim.inference.scoring.schedule import schedule
 from herdsim.inference.scoring.survey import make_survey
 
-_BYTES = 200e6  # For the particles' beliefs
 _PILOTS, _RUNS, _FEWEST = 16, 64, 200  # Runs to choose the particles, runs after that, particles
 _VARIANCE = 0.5  # Of one run's log likelihood. Much less would be better spent on more parameters.
 _LONGEST = 5.0  # About the most seconds that one run takes
@@ -33,15 +30,16 @@ class GuidedFilter:
         tallies = zip(*((each.turns, each.sums, each.cells) for each in chains), strict=True)
         turns, sums, cells = (np.sum(each, axis=0) for each in tallies)
         self._problem, self._survey = problem, make_survey(turns, sums, cells, order)
-        self._study = problem.study._replace(fixes=problem.study.fixes[order])
-        self._steps = schedule(self._study, problem.model.switching, False)
+        study = problem.study._replace(fixes=problem.study.fixes[order])
+        self.unguided = ParticleFilter(study, problem.covariates, problem.model)
+        self._steps = schedule(study, problem.model.switching, False)
 
     def log_likelihood(self, rng: np.random.Generator, free: np.ndarray, particles: float) -> float:
         """At these free coordinates, of the fixes that `score` takes."""
-        problem, study, start = self._problem, self._study, self._study.start[-1]
-        theta = problem.vector(dict(zip(problem.priors, problem.natural(free), strict=True)))
-        rates = make_rates(theta, study, problem.covariates, np.array([[start, start, 1]]))
-        size = int(min(particles, _BYTES / (16 * math.prod(belief_shape(len(problem.ids))))))
+        if (theta := self._problem.vector_at(free)) is None:
+            return -math.inf
+        study, rates = self.unguided.study, self.unguided.rates(theta)
+        size = int(min(particles, self.unguided.room(2)))
         found = run_guided(rng, theta, study, rates, self._survey, self._steps, size)
         return float(np.delete(found, np.flatnonzero(study.fixes["slot"] == LEADER)[:1]).sum())
 
@@ -61,8 +59,7 @@ def weigh_region(
     def filtered(points: np.ndarray, particles: float) -> np.ndarray:
         def one(stream: np.random.Generator, free: np.ndarray) -> float:
             pause()
-            inside = (np.clip(free, *problem.coordinates.bounds) == free).all()
-            return tool.log_likelihood(stream, free, particles) if inside else -math.inf
+            return tool.log_likelihood(stream, free, particles)
 
         return np.array(list(pool.map(one, rng.spawn(len(points)), points)))
 
@@ -70,7 +67,7 @@ def weigh_region(
     pilots = filtered(np.tile(np.median(sample, axis=0), (_PILOTS, 1)), _FEWEST)
     if not np.isfinite(pilots).all():
         return None
-    most = _LONGEST / ParticleFilter(problem.study, problem.covariates, problem.model).cost
+    most = _LONGEST / tool.unguided.cost
     particles = max(min(_FEWEST * pilots.var(ddof=1) / _VARIANCE, most), _FEWEST)
     points, log_proposal = propose(rng, sample, _RUNS)
     weights = filtered(points, particles) + log_prior(problem, points) - log_proposal

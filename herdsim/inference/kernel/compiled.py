@@ -8,7 +8,7 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+from numba.extending import register_jitable, typeof_impl
 
 from herdsim.dynamics import transitions
 
@@ -38,8 +38,7 @@ class _Compiled:
         self._options: dict[str, Any] = (
             _OPTIONS | options | {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
         )
-        self._inner = self._compile("inner", no_cpython_wrapper=True)
-        self._numba_type_ = numba.typeof(self._inner)  # What other compiled functions call
+        self.inner = self._compile("inner", no_cpython_wrapper=True)
 
     def _compile(self, kind: str, **options: Any) -> Any:
         twin = FunctionType(self._function.__code__, self._function.__globals__)
@@ -52,6 +51,12 @@ class _Compiled:
 
     def __call__(self, *arguments: Any) -> Any:
         return self._outer(*arguments)
+
+
+@typeof_impl.register(_Compiled)
+def _typeof(function: _Compiled, _: Any) -> Any:
+    """What other compiled functions call."""
+    return numba.typeof(function.inner)
 
 
 def kernel(function: Function) -> Function:

@@ -98,8 +98,7 @@ def score(
 
     def run(free: np.ndarray, particles: float | np.ndarray) -> np.ndarray:
         pause()
-        theta = problem.vector(dict(zip(problem.priors, problem.natural(free), strict=True)))
-        if (np.clip(free, *problem.coordinates.bounds) != free).any():
+        if (theta := problem.vector_at(free)) is None:
             return np.full(len(starts), -np.inf)
         densities = tool.log_densities(rng, theta, particles)
         densities[given] = 0

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from herdsim.inference.kernel.belief import belief_shape
 from herdsim.inference.kernel.layout import Covariates, Study
-from herdsim.inference.kernel.rates import make_rates
+from herdsim.inference.kernel.rates import Rates, make_rates
 from herdsim.inference.model import Model
 from herdsim.inference.scoring.particles import run_particles
 from herdsim.inference.scoring.schedule import schedule
@@ -40,6 +40,15 @@ class ParticleFilter:
         refilter = 0.7 + animals**2 / 150 + animals**3 / 7000 if self.model.switching else 0.7
         return 1e-6 * len(self.study.fixes) * (update + refilter)
 
+    def room(self, beliefs: int) -> float:
+        """The most particles that memory is given for, if each holds so many beliefs."""
+        return _BYTES / (8 * beliefs * math.prod(belief_shape(len(self.study.start) - 1)))
+
+    def rates(self, theta: np.ndarray) -> Rates:
+        """The rates by plain time, as each particle winds its own clock."""
+        start = self.study.start[-1]
+        return make_rates(theta, self.study, self.covariates, np.array([[start, start, 1]]))
+
     def log_densities(
         self, rng: np.random.Generator, theta: np.ndarray, particles: float | np.ndarray
     ) -> np.ndarray:
@@ -65,10 +74,8 @@ class ParticleFilter:
         particles: float | np.ndarray,
         residuals: bool,
     ) -> np.ndarray:
-        fixes, cells = len(self.study.fixes), math.prod(belief_shape(len(self.study.start) - 1))
-        most = 1 if self.exact else min(_MOST, _BYTES / (32 * cells))
+        fixes, most = len(self.study.fixes), 1 if self.exact else min(_MOST, self.room(4))
         by_fix = np.broadcast_to(np.clip(particles, 1, most).astype(np.int64), fixes)
         sizes = by_fix[np.minimum(self._steps["before"], fixes - 1)]
-        start = self.study.start[-1]  # Each particle winds its own clock.
-        rates = make_rates(theta, self.study, self.covariates, np.array([[start, start, 1]]))
+        rates = self.rates(theta)
         return run_particles(rng, theta, self.study, rates, self._steps, sizes, residuals)
