@@ -127,8 +127,8 @@ def regrowth(problem: Problem) -> int:
     model, animals = problem.model, len(problem.ids)
     if not model.switching or model.leader_id is not None:  # A seen leader's way is not in doubt.
         return 0
-    if animals in _SPLITTING:
-        return 12 if model.rest else 50
+    if animals in _SPLITTING:  # A hard split needs as much work in a short study as in a long one.
+        return min(max(6000 // len(problem.study.fixes), 12), 24) if model.rest else 50
     return 4 if model.rest and 1 < animals < _SPLITTING.start else 0
 
 
