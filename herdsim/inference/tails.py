@@ -4,6 +4,9 @@ A long tail, or the valley between two lobes, may hold few draws and yet cause m
 For a diffusion, that error is least if the density is multiplied by its Stein kernel, which is 1
 throughout for a normal. The chains sample a posterior that is *lifted* so, and each draw is given a
 weight that undoes this.
+
+A lobe that no chain has reached is as costly, and no diagnostic shows it. So the kernel allows for
+one beyond each end, which draws the chains out far enough to find it.
 """
 
 from dataclasses import replace
@@ -18,6 +21,7 @@ from herdsim.inference.diagnostics import diagnose
 _REACH, _LIFTS = 8.0, 65  # The standard deviations on either side, and the lifts over them all
 _SMOOTH = 0.3  # The density is smoothed over so many.
 _UNSEEN = 0.02  # The share of a heavy tail in it, for what the chains have yet to meet
+_BEYOND = 0.15  # The share of the posterior in an unseen lobe, times its distance
 _USUAL, _MOST = 1.4, 12.0  # The kernel over its median that is left alone, and the largest lift
 
 
@@ -36,7 +40,7 @@ def lift_tails(chains: tuple[Chain, ...], draws: np.ndarray) -> tuple[Chain, ...
     density = gaussian_filter1d(np.bincount(cells, minlength=_LIFTS) / len(cells), _SMOOTH / cell)
     density += _UNSEEN * heavy / heavy.sum()
     moments = density * (grid - np.average(grid, weights=density))
-    kernel = (moments / 2 - moments.cumsum()) / density
+    kernel = (moments / 2 - moments.cumsum() + _BEYOND) / density
     lifts = np.clip(kernel / (_USUAL * np.median(kernel[cells])), 1, _MOST)
     for end in (lifts[_LIFTS // 4 :: -1], lifts[-_LIFTS // 4 :]):  # Tails go on past the grid.
         np.maximum.accumulate(end, out=end)

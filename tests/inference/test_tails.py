@@ -31,13 +31,15 @@ def lifts_along(shape):
     return hidden[0], np.exp(np.interp(places, range(len(chain.lifts)), chain.lifts))
 
 
-def test_a_normal_posterior_is_all_but_left_alone():
-    assert lifts_along(lambda z: z)[1].mean() < 1.02
+def test_a_normal_posterior_is_probed_for_unseen_lobes_at_little_cost():
+    slow, lifts = lifts_along(lambda z: z)
+    assert min(lifts[slow > 2.7].mean(), lifts[slow < -2.7].mean()) > 5
+    assert lifts[abs(slow) < 1].max() == 1 and lifts.mean() < 1.25
 
 
 def test_a_long_tail_is_lifted_and_the_bulk_is_not():
     slow, lifts = lifts_along(lambda z: z + 4 * np.maximum(z - 1.5, 0))
-    assert lifts[slow > 3].mean() > 3 and lifts[slow < 0].mean() < 1.02
+    assert lifts[slow > 3].mean() > 3 and lifts[abs(slow) < 0.5].mean() < 1.02
 
 
 def test_a_valley_is_lifted_and_its_lobes_are_not():
