@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from herdsim.data.raster import Points, Raster, read_raster
+from herdsim.data.raster import Points, Raster, nearest_turn, read_raster
 from herdsim.data.tracks import Tracks
 from herdsim.errors import InputError
 
@@ -90,6 +90,8 @@ def read_habitat(
     named = dict(names) if isinstance(names, Mapping) else dict(map(_name, names or ()))
     raster = read_raster(path, lambda crs: _in_crs(tracks, crs))
     x, y = _in_crs(tracks, raster.crs)
+    if _in_degrees(raster.crs):
+        x = nearest_turn(x, raster.centre[0])
     fixes = tracks.table.assign(x=x, y=y, value=raster.values_at(x, y))
     notes = []
     if not (tracks.geographic and raster.crs):
@@ -98,6 +100,12 @@ def read_habitat(
     if missing := int(fixes["value"].isna().sum()):
         notes.append(f"{missing:,} of {len(fixes):,} fixes lie where {path} has no data.")
     return Habitat(raster, fixes, named, notes)
+
+
+def _in_degrees(crs: str | None) -> bool:
+    import pyproj
+
+    return crs is not None and pyproj.CRS(crs).is_geographic
 
 
 def _in_crs(tracks: Tracks, crs: str | None) -> Points:

@@ -118,7 +118,10 @@ def read_raster(path: str | Path, around: Callable[[str | None], Points] | None 
             crs = file.crs.to_wkt() if file.crs else None
             rows, columns = (0, file.height), (0, file.width)
             if around:
-                column, row = _cell(file.transform[:6], *around(crs))
+                x, y = around(crs)
+                if file.crs and file.crs.is_geographic:
+                    x = nearest_turn(x, (file.bounds.left + file.bounds.right) / 2)
+                column, row = _cell(file.transform[:6], x, y)
                 inside = (row >= 0) & (row < file.height) & (column >= 0) & (column < file.width)
                 if not inside.any():
                     raise InputError(
@@ -132,6 +135,8 @@ def read_raster(path: str | Path, around: Callable[[str | None], Points] | None 
                     "it, or resample it to larger cells."
                 )
             values = np.ma.masked_invalid(file.read(1, window=(rows, columns), masked=True), False)
+            if (file.scales[0], file.offsets[0]) != (1, 0):
+                values = values * file.scales[0] + file.offsets[0]
             a, b, c, d, e, f = file.transform[:6]
             paletted = file.colorinterp[0] == rasterio.enums.ColorInterp.palette
             colours = {code: rgb[:3] for code, rgb in file.colormap(1).items()} if paletted else {}
@@ -141,6 +146,11 @@ def read_raster(path: str | Path, around: Callable[[str | None], Points] | None 
         raise InputError(f"{path} has no data{' around the fixes' if around else ''}.")
     c, f = c + a * columns[0] + b * rows[0], f + d * columns[0] + e * rows[0]
     return Raster(values, (a, b, c, d, e, f), crs, colours)
+
+
+def nearest_turn(longitudes: np.ndarray, centre: float) -> np.ndarray:
+    """Longitudes as a map with this centre counts them, which may be from 0 to 360."""
+    return longitudes + 360 * np.round((centre - longitudes) / 360)
 
 
 def _cell(transform: Affine, x: Place, y: Place) -> tuple[Place, Place]:

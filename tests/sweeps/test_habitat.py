@@ -51,6 +51,18 @@ def test_states_are_tabulated_by_the_class_under_each_fix(tmp_path, geotiff, tra
     assert image.get_array()[int(row), int(column)].tolist() == pytest.approx([1, 0.45, 0.45])
 
 
+@pytest.mark.parametrize("west", [-70, 290])
+def test_a_maps_scale_and_its_way_of_counting_longitude_are_heeded(tmp_path, geotiff, west):
+    cells = np.array([[100, 200], [300, -1]], "int16")
+    grid = {"west": west, "north": 2, "cell": 1, "crs": "EPSG:4326", "nodata": -1}
+    path = geotiff(tmp_path / "map.tif", cells, **grid)
+    with pytest.importorskip("rasterio").open(path, "r+") as file:
+        file.scales, file.offsets = [0.01], [5]
+    table = {"id": [*"abc"], "time": 0, "lon": [-69.5, -68.5, -68.5], "lat": [1.5, 1.5, 0.5]}
+    values = read_habitat(path, read_tracks(pd.DataFrame(table))).fixes["value"]
+    assert values.tolist() == pytest.approx([6, 7, np.nan], nan_ok=True)
+
+
 def test_a_measurement_in_degrees_is_cut_into_fifths(tmp_path, geotiff):
     table = {"id": "a", "time": range(50), "lon": 19.0005 + np.arange(50) / 1000, "lat": 65.4995}
     tracks = read_tracks(pd.DataFrame(table))
