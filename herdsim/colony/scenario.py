@@ -10,6 +10,7 @@ from herdsim.dynamics.settings import Settings, suggest
 
 MAX_EVENTS = 10_000_000
 _DAWN_CANDIDATES = 10  # A bat's candidates until the last bat is home: about log(bats), rounded up.
+_HOURS_A_PASS = 0.04  # For the slowest bat to go in, for each of the mean number of passes
 
 Chance = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0)]
@@ -107,4 +108,6 @@ class ColonyScenario(Settings):
         """A generous estimate of the season's candidate switches and passes at boxes."""
         trips = self.search_rate + self.revisit_rate + self.lead_rate
         by_night = self.night_length * (self.emerge_rate + trips * (1 + self.visit_passes))
-        return self.bats * self.nights * (by_night + _DAWN_CANDIDATES + self.swarm_passes)
+        homeward = self.extent / self.speed / 3600 + self.swarm_passes * _HOURS_A_PASS
+        by_morning = max(_DAWN_CANDIDATES, self.return_rate * homeward) + self.swarm_passes
+        return self.bats * self.nights * (by_night + by_morning)

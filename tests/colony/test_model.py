@@ -203,6 +203,7 @@ def test_a_bad_weight_is_named(own_rules, weight):
         ({"readers": -1}, 'whole number of boxes, or "all"'),
         ({"readers": 2.5}, 'whole number of boxes, or "all"'),
         ({"search_rate": 1e9}, "limit is 10,000,000"),
+        ({"return_rate": 1e9}, "limit is 10,000,000"),
         ({"bats": 501}, "bats should be less than or equal to 500"),
         ({"miss_chance": 5}, "miss_chance"),
     ],
@@ -217,12 +218,13 @@ def test_dusk_and_dawn_may_be_clock_times():
     assert (scenario.dusk, scenario.dawn) == (22.25, 4.5)
 
 
-def test_the_limit_is_on_an_estimate_that_covers_the_real_count():
-    model = ColonyModel(BUSY, rng=8, miss_chance=0)
+@pytest.mark.parametrize("keys", [{}, {"return_rate": 1000}])
+def test_the_limit_is_on_an_estimate_that_covers_the_real_count(keys):
+    model = ColonyModel(BUSY, rng=8, miss_chance=0, **keys)
     candidates = []
     model.scheduler.listener = lambda *candidate: candidates.append(candidate)
     count = len(model.run().readings) + len(candidates)
-    assert count < BUSY.implied_events < 2 * count
+    assert count < model.settings.implied_events < 2 * count
     assert ColonyScenario(bats=500, nights=365).implied_events > 1e6
 
 
