@@ -39,6 +39,8 @@ MEASURES = {
     "wrong_rule": "Share naming a wrong rule",
 }
 YES_OR_NO = {"converged", "wrong_rule", "covered", "success"}
+_SHARES = {"share_following", "state_accuracy", "strays_found", "informed_after_week", "share_led"}
+_SHARES |= {"precision", "recall"}
 _COUNTS = {"excursions", "fixes", "true_events", "readings", "boxes_occupied", "events"} | YES_OR_NO
 
 
@@ -117,7 +119,9 @@ def mean_and_interval(table: pd.DataFrame, name: str, by: list[Any]) -> pd.DataF
         low, high = (centre - half).clip(0, mean), (centre + half).clip(mean, 1)
     else:
         half = stdtrit(count - 1, 0.975) * sd / np.sqrt(count)
-        low, high = mean - half, mean + half
+        # Cutting an interval where its measure cannot go loses no coverage.
+        low = (mean - half).clip(lower=0 if name in MEASURES else None)
+        high = (mean + half).clip(upper=1 if name in _SHARES else None)
     return pd.DataFrame({"runs": count, "mean": mean, "low": low, "high": high, "sd": sd})
 
 

@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from herdsim.errors import InputError
 from herdsim.scenarios import open_template
 from herdsim.sweeps.plan import Plan, run_seed
+from herdsim.sweeps.results import mean_and_interval
 from herdsim.sweeps.settings import SweepSettings, parse_vary
 from herdsim.workflows.sweep import sweep
 
@@ -120,3 +122,9 @@ def test_a_scenario_carries_its_sweep_and_the_user_can_change_it(tmp_path, in_pr
     assert sweep(file).runs.groupby("effects.lambda12_day_cos").size().tolist() == [6, 6]
     assert list(sweep(file, overrides=["alpha=1"]).settings.vary) == ["effects.lambda12_day_cos"]
     assert sweep(file, {"rho": [1, 2]}, replicates=1).runs["rho"].tolist() == [1, 2]
+
+
+def test_an_interval_stays_where_its_measure_can_go():
+    runs = pd.DataFrame({"point": 1, "share_led": [0.1, 0.4, 0.95], "miss": [0.1, 0.4, 0.95]})
+    share, bias = (mean_and_interval(runs, name, ["point"]).iloc[0] for name in runs.columns[1:])
+    assert (share["low"], share["high"]) == (0, 1) and bias["low"] < 0 < 1 < bias["high"]
