@@ -15,6 +15,7 @@ from analysis.pairing_samples import RULES, listed_events, spreading_events
 from herdsim.colony import simulate_colony
 from herdsim.nullmodels.comparison import compare_models
 from herdsim.nullmodels.events import activity_shares, first_arrivals, infer_events
+from herdsim.nullmodels.verdict import CONFIDENCE, MISFIT
 from herdsim.scenarios import load_scenario
 
 Tables = tuple[pd.DataFrame, ...]  # Events, activity and perhaps arrivals.
@@ -39,7 +40,7 @@ STUDIES: dict[str, tuple[Callable[..., Tables], int]] = {
     "colony-small": (partial(colony_events, "colony-small"), 10),
     "colony-large": (partial(colony_events, "colony-large"), 10),
     "missed-reads": (partial(colony_events, "colony", miss_chance=0.25), 6),
-    "no-dates": (partial(colony_events, "colony", dates=False), 6),
+    "no-dates": (partial(colony_events, "colony", dates=False), 20),
     "box-driven": (spreading_events, 10),
 }
 
@@ -58,8 +59,19 @@ def trial(study: str, rule: str, replicate: int) -> dict[str, Any]:
         "fit_p": models.loc[rule, "fit_p"],
     }
     if found.basis == "informed":
-        bare = compare_models(*tables, seed=replicate, draws=100, as_list=True).verdict
-        row["verdict --as-list"] = bare.model or bare.outcome
+        events, activity, arrivals = tables
+        for missing, kept in {
+            "activity": (events, None, arrivals),
+            "arrivals": (events, activity),
+            "both": (events,),
+            "boxes and times": (events[["Leader_ID", "Follower_ID"]], activity),
+            "all": (events[["Leader_ID", "Follower_ID"]],),
+        }.items():
+            short = compare_models(*kept, seed=replicate, draws=100)
+            best = short.models.loc[short.models["probability"].idxmax()]
+            sure = best["probability"] >= CONFIDENCE and best["fit_p"] > MISFIT
+            row[f"verdict without {missing}"] = short.verdict.model or short.verdict.outcome
+            row[f"evidence and fit without {missing}"] = best["model"] if sure else "neither"
     return row
 
 
@@ -72,7 +84,8 @@ def main() -> None:
         for method in trials.columns.drop(["truth", "fit_p"]):
             right = trials[method] == trials["truth"]
             wrong = trials[method].isin(RULES) & ~right
-            print(f"\n{pd.crosstab(trials['truth'], trials[method])}")
+            if "without" not in method:
+                print(f"\n{pd.crosstab(trials['truth'], trials[method])}")
             print(f"{method}: right {right.sum()}, wrong {wrong.sum()}")
         rates = {level: (trials["fit_p"] <= level).mean() for level in (0.01, 0.05, 0.1, 0.5)}
         shown = ", ".join(f"{share:.1%} at {level:g}" for level, share in rates.items())

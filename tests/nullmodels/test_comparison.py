@@ -15,9 +15,12 @@ def compare(*tables, **settings):
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_the_verdict_names_the_rule_of_a_long_list(rule):
+def test_a_long_list_shows_its_pattern_and_names_no_rule(rule):
     found = compare(*listed_events(rule, np.random.default_rng(1), bats=15, events=600))
-    assert found.verdict.model == rule
+    assert found.models.set_index("model")["probability"][rule] > 0.9
+    assert (found.verdict.outcome, found.verdict.model) == ("cannot tell", None)
+    assert ("some bats follow more" in found.verdict.text) == (rule in ("M3", "M5"))
+    assert ("some bats lead more" in found.verdict.text) == (rule in ("M2", "M4", "M5"))
     assert found.models["probability"].sum() == pytest.approx(1)
 
 
@@ -31,7 +34,8 @@ def test_pair_preferences_fit_none_of_the_five_but_fit_their_own_model():
     assert compare(*tables).verdict.text.startswith("None of the 5 models fits")
     favourites = 0.6 / 14 + 0.4 * np.roll(np.eye(15), 1, axis=1)
     loyal = NullModel("loyal", "each has a favourite", weights=lambda season: favourites)
-    assert compare(*tables, models=[*PAPER_MODELS, loyal]).verdict.model == "loyal"
+    own = compare(*tables, models=[*PAPER_MODELS, loyal]).models.iloc[-1]
+    assert own["probability"] > 0.9 and own["fit_p"] > 0.01
 
 
 def test_a_model_that_rules_out_an_observed_pair_is_impossible():
@@ -60,6 +64,20 @@ def test_the_other_way_of_spreading_is_recognised():
     assert (found.verdict.model, found.models["rivalry"][3]) == ("M4", 0)
 
 
+def test_no_rule_is_named_with_models_left_out():
+    events, activity, arrivals = spreading_events("M5", np.random.default_rng(1))
+    assert compare(events, activity, arrivals).verdict.model == "M5"
+    for found in (
+        compare(events, None, arrivals),
+        compare(events, activity, arrivals, models=PAPER_MODELS[:4]),
+    ):
+        assert found.models["probability"].max() > 0.9  # So a wrong rule would have been named.
+        assert found.verdict.model is None and "can be named without M" in found.verdict.text
+    assert (
+        "follow more than others; whether activity" in compare(events, None, arrivals).verdict.text
+    )
+
+
 def test_events_at_boxes_name_no_rule_without_arrivals():
     events, activity, _ = spreading_events("M4", np.random.default_rng(1))
     verdict = compare(events, activity).verdict
@@ -69,17 +87,18 @@ def test_events_at_boxes_name_no_rule_without_arrivals():
 @pytest.mark.parametrize(
     ("probability", "fit_p", "outcome", "says"),
     [
-        ([0.05, 0.95, 0], [0.5, 0.5, 0.5], "one", "B (b) best describes"),
-        ([0.6, 0.35, 0.05], [0.5] * 3, "cannot tell", "0.60) and B (b; probability 0.35)."),
-        ([1, 0, 0], [0.01, 0.5, 0.001], "cannot tell", "does not reject B,"),
+        ([0.05, 0.95, 0], [0.5, 0.5, 0.5], "one", "M2 (b) is the best supported"),
+        ([0.6, 0.35, 0.05], [0.5] * 3, "cannot tell", "0.60) and M2 (b; probability 0.35)."),
+        ([1, 0, 0], [0.01, 0.5, 0.001], "cannot tell", "does not reject M2,"),
         ([1, 0, 0], [0.01, 0.01, 0.001], "none", "fails above all on pairs"),
     ],
 )
 def test_verdict_needs_both_evidence_and_fit(probability, fit_p, outcome, says):
-    models = pd.DataFrame({"model": list("ABC"), "description": list("abc"), "worst_fit": "pairs"})
-    verdict = reach_verdict(models.assign(probability=probability, fit_p=fit_p), "list")
+    models = pd.DataFrame({"model": RULES, "description": list("abcde"), "worst_fit": "pairs"})
+    models = models.assign(probability=[*probability, 0, 0], fit_p=[*fit_p, 0, 0])
+    verdict = reach_verdict(models, "informed")
     assert verdict.outcome == outcome and says in verdict.text
-    assert ("only informed bats" in verdict.text) == (outcome != "cannot tell")
+    assert reach_verdict(models, "list").model is None
 
 
 @pytest.mark.parametrize("draws", [0, 99, 10**9])
