@@ -18,6 +18,7 @@ MIN_CORRELATION = 0.5
 MIN_AGREEMENT = 0.2  # The mean cosine between two animals' steps, which no one long step can carry.
 MIN_TRAVEL = 0.9  # Range over step length: 0.7 for noise around one spot, 2 for a random walk.
 LOCKSTEP = 0.03  # Steps that differ by less than this share of their length are as one.
+RIDE = 20  # Times the 90th percentile of steps. Two animals that leap so far at once are carried.
 _MAX_WORK = 50_000_000  # Pairs times steps
 _MAX_STEPS = 100_000
 
@@ -31,7 +32,7 @@ class Parties:
         step: The hours between them.
         window: The number of steps that a pair was judged over.
         labels: For each animal and time, a number that its party shares, or -1 if not tracked.
-        lockstep: For each animal and time, whether it moved exactly as another did.
+        lockstep: For each animal and time, whether it moved as in one vehicle with another.
     """
 
     hours: np.ndarray
@@ -55,8 +56,12 @@ def find_parties(tracks: Tracks) -> Parties:
     ranges = np.sqrt(np.maximum(variance, 0))
     travels = ranges > MIN_TRAVEL * np.sqrt(np.maximum(_mean(abs(steps) ** 2, window), 0))
 
+    moves = abs(steps[abs(steps) > 0])
+    leaps = abs(steps) > RIDE * np.quantile(moves if len(moves) else [0], 0.9)
+    leaps[:, :-1] |= leaps[:, 1:]  # At both ends of the step
+
     labels = np.where(np.isnan(places), -1, np.arange(len(each))[:, None])
-    lockstep = np.zeros(labels.shape, bool)
+    lockstep = leaps & (leaps.sum(axis=0) > 1)
     for one in range(len(each)):
         near = abs(places[:one] - places[one]) <= np.minimum(ranges[:one], ranges[one])
         for other in np.flatnonzero(near.sum(axis=1) >= window / 2):

@@ -73,7 +73,10 @@ def _memberships(labels: np.ndarray) -> list[list[int]]:
 
 
 def _stretches(parties: Parties, members: list[int]) -> list[tuple[int, int]]:
-    """When these animals were one party. One of them may stray for up to two windows."""
+    """When these animals were one party. One of them may stray for up to two windows.
+
+    No stretch holds a ride in a vehicle.
+    """
     labels = parties.labels[members]
     tracked = labels >= 0
     present = tracked.sum(axis=0)
@@ -85,9 +88,12 @@ def _stretches(parties: Parties, members: list[int]) -> list[tuple[int, int]]:
     excursion = (
         bridged(united, 2 * parties.window) & quorum & (largest >= np.maximum(present - 1, 2))
     )
+    together = np.zeros(len(united), bool)
+    for start, end in _joined(runs(bridged(united | excursion, parties.window / 2))):
+        together[start:end] = True
     return [
         (start, end)
-        for start, end in _joined(runs(bridged(united | excursion, parties.window / 2)))
+        for start, end in runs(together & ~parties.lockstep[members].any(axis=0)).tolist()
         if end - start >= parties.window and tracked[:, start:end].mean(axis=1).min() >= 1 / 3
     ]
 
