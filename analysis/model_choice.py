@@ -42,8 +42,8 @@ def default_fit(tracks: Tracks, seed: int, max_minutes: float) -> Fit:
 
     with tempfile.TemporaryDirectory() as path:
         with suppress(InterruptedError):
-            fit(tracks, seed=seed, progress=interrupt, checkpoints=OutputFolder(path))
-        return fit(tracks, max_minutes=max_minutes, checkpoints=OutputFolder(path, resume=True))
+            fit(tracks, seed=seed, progress=interrupt, checkpoints=OutputFolder(path, "fit"))
+        return fit(tracks, max_minutes=max_minutes, checkpoints=OutputFolder(path, "fit"))
 
 
 def study(kind: str, number: int, options: argparse.Namespace) -> dict[str, Any]:

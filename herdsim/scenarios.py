@@ -1,6 +1,7 @@
 """Scenarios: the built-in ones, users' TOML files, and changes from the command line."""
 
 import tomllib
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import resources
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from herdsim.colony import ColonyScenario
 from herdsim.dynamics.settings import suggest, with_changes
-from herdsim.errors import InputError
+from herdsim.errors import HerdsimWarning, InputError
 from herdsim.herd import HerdScenario
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ Overrides = Mapping[str, Any] | Iterable[str]
 # What each value of a scenario's `model` key stands for.
 MODELS: dict[str, type[Scenario]] = {"herd": HerdScenario, "colony": ColonyScenario}
 
+BUILT_IN = "builtin:"  # Before a name, so that no file or folder of that name comes into question
 MAX_FILE_BYTES = 20_000_000
 
 
@@ -35,20 +37,30 @@ def built_in_scenarios() -> dict[str, str]:
 
 
 def scenario_file(source: str | Path) -> Path | None:
-    """The file or fit's folder that a source names, or None for a built-in, which comes first.
+    """The file or fit's folder that a source names, or None for a built-in.
 
     Raises:
-        InputError: If it is neither.
+        InputError: If it is neither, or both.
     """
-    names = built_in_scenarios()
-    if isinstance(source, str) and source.lower() in names:
-        return None
-    if not (source and Path(source).exists()):
+    names, path = built_in_scenarios(), Path(source)
+    if not (isinstance(source, str) and source.lower().removeprefix(BUILT_IN) in names):
+        if source and path.exists():
+            return path
         raise InputError(
             f"{source} is neither a scenario file, a fit's folder nor a built-in scenario. "
             + suggest(str(source), names)
         )
-    return Path(source)
+    if path.is_file() or (path / "fit.json").exists() or (path / "checkpoint.npz").exists():
+        raise InputError(
+            f"{source} is both a built-in scenario and a {'fit' if path.is_dir() else 'file'} "
+            f"here. Write ./{source} for your own, or {BUILT_IN}{source} for the built-in one."
+        )
+    if path.exists():
+        message = (
+            f"The folder {source} holds no fit, so the built-in scenario of that name is used."
+        )
+        warnings.warn(message, HerdsimWarning, stacklevel=1)
+    return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +113,8 @@ def open_template(source: str | Path | Scenario, overrides: Overrides = ()) -> T
         from herdsim.fits.scenario import FittedHerd
 
         return Template({}, changes, path=path, fitted=FittedHerd(load_fit(path)))
-    written = _read(path) if path else tomllib.loads(built_in_scenarios()[str(source).lower()])
+    name = str(source).lower().removeprefix(BUILT_IN)
+    written = _read(path) if path else tomllib.loads(built_in_scenarios()[name])
     sweep, habitat = written.pop("sweep", {}), written.get("habitat")
     if not isinstance(sweep, dict):
         raise InputError("sweep must be a table: put its keys under a line [sweep].")
@@ -124,7 +137,10 @@ def load_scenario(
     Raises:
         InputError: If the file cannot be read, a key is unknown or a value is out of range.
     """
-    return open_template(source, overrides).make(seed=seed)
+    template = open_template(source, overrides)
+    for note in template.notes:
+        warnings.warn(note, HerdsimWarning, stacklevel=2)
+    return template.make(seed=seed)
 
 
 def habitat_file(scenario: Scenario) -> str | None:

@@ -1,7 +1,11 @@
 """The command line. Each command parses its options, calls one workflow and prints."""
 
+import io
 import sys
-from typing import Annotated
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any
 
 import typer
 
@@ -18,7 +22,8 @@ from herdsim.cli import (
     simulate,
     sweep,
 )
-from herdsim.errors import InputError
+from herdsim.cli.options import echo_notes
+from herdsim.errors import HerdsimWarning, InputError
 
 app = typer.Typer(
     add_completion=False,
@@ -56,8 +61,18 @@ app.command()(explore.explore)
 app.command()(animate.animate)
 
 
+def _show_warning(as_usual: Callable, message: Warning | str, *details: Any) -> None:
+    if isinstance(message, HerdsimWarning):
+        echo_notes([str(message)])
+    else:
+        as_usual(message, *details)
+
+
 def main() -> None:
     """Run the command line. Bad input and unusable files end with one message and status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows redirects it in a narrow code page.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.showwarning = partial(_show_warning, warnings.showwarning)
     try:
         app()
     except (InputError, OSError) as error:

@@ -1,14 +1,14 @@
 """`herdsim events`."""
 
-import shlex
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from herdsim.cli.options import Force, Out, echo_notes, reads
+from herdsim.cli.options import Force, Out, echo_notes, file_or_none, reads, told
 from herdsim.data.options import ReadOptions, Selection
+from herdsim.data.shell import path_word, quoted
 
 
 @reads("readings")
@@ -19,8 +19,12 @@ def events(
     ],
     boxes: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="When each box first became a day roost."),
+        typer.Option(
+            metavar="FILE",
+            help="When each box became a day roost. By default, boxes.csv beside the readings.",
+        ),
     ] = None,
+    no_boxes: Annotated[bool, typer.Option("--no-boxes", help="Use no such dates.")] = False,
     lf_delay: Annotated[
         float,
         typer.Option(metavar="MINUTES", help="Most time between a leader and her follower."),
@@ -49,18 +53,25 @@ def events(
 
     thresholds = Thresholds(lf_delay, turnaround, deadline.time())
     found = write_events(
-        readings, out, selection, options, boxes=boxes, thresholds=thresholds, force=force
+        readings,
+        out,
+        selection,
+        options,
+        boxes=file_or_none(boxes, no_boxes, "boxes"),
+        thresholds=thresholds,
+        force=force,
     )
     lines = [
-        f"Found {len(found.events):,} events in {found.activity['readings'].sum():,} readings of "
-        f"{len(found.activity):,} animals.",
+        *told(found.accounts),
         *found.notes,
         "",
+        f"Found {len(found.events):,} events in {found.activity['readings'].sum():,} readings of "
+        f"{len(found.activity):,} animals.",
         "Events as one threshold at a time is changed (* as chosen):",
     ]
     for name, trials in found.sensitivity.groupby("threshold", sort=False):
         counts = [f"{row.value}{'*' * row.chosen}: {row.events:,}" for row in trials.itertuples()]
         lines.append(f"  --{name.replace('_', '-'):<12}" + "   ".join(counts))
-    then = ["herdsim", "nulls", str(out / "events.csv"), "--activity", str(out / "activity.csv")]
-    advice = f" To compare rules of pairing: {shlex.join(then)}" if len(found.events) else ""
+    then = f"herdsim nulls {quoted(path_word(out / 'events.csv'))}"
+    advice = f" To compare rules of pairing: {then}" if len(found.events) else ""
     echo_notes([*lines, "", f"Wrote {out}.{advice}"])

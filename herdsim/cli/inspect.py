@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from herdsim.cli.options import Force, Out, echo_notes, reads
+from herdsim.cli.options import Force, Out, echo_notes, reads, told
 from herdsim.data.options import ReadOptions, Selection
 
 
@@ -13,7 +13,7 @@ from herdsim.data.options import ReadOptions, Selection
 def inspect(
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE...", help="Tracks: CSV, Excel or Parquet files, or folders."),
+        typer.Argument(metavar="FILE...", help="Tracks: CSV, Excel, Parquet or GPX; or folders."),
     ],
     out: Out = Path("herdsim-inspect"),
     force: Force = False,
@@ -25,8 +25,7 @@ def inspect(
     from herdsim.workflows.inspect import write_inspection
 
     found = write_inspection(files, out, selection, options, force=force)
-    lines = [f"Read {len(found.tracks.table):,} fixes of {len(found.animals):,} animals."]
-    lines += found.notes
+    lines = [*told([found.tracks.account]), *found.notes]
     if found.groups.empty:
         lines += ["", "No group was found that travelled together."]
     for group in found.groups.itertuples():

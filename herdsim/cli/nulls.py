@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from herdsim.cli.options import Force, Out, Seed, echo_notes, reads
+from herdsim.cli.options import Force, Out, Seed, echo_notes, file_or_none, reads, told
 from herdsim.data.options import ReadOptions, Selection
 
 
@@ -17,8 +17,12 @@ def nulls(
     ],
     activity: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Each bat's activity, which M2 and M5 need."),
+        typer.Option(
+            metavar="FILE",
+            help="Each bat's activity. By default, activity.csv beside the events.",
+        ),
     ] = None,
+    no_activity: Annotated[bool, typer.Option("--no-activity", help="Use no such table.")] = False,
     arrivals: Annotated[
         Path | None,
         typer.Option(
@@ -55,7 +59,7 @@ def nulls(
         out,
         selection,
         options,
-        activity=activity,
+        activity=file_or_none(activity, no_activity, "activity"),
         arrivals=arrivals,
         roster=roster,
         by=by,
@@ -64,7 +68,7 @@ def nulls(
         seed=seed,
         force=force,
     )
-    lines = list(found.notes)
+    lines = [*told(found.accounts), *found.notes]
     for group, comparison in found.groups.items():
         shown = comparison.models[
             ["model", "density_score", "log_evidence", "probability", "fit_p"]

@@ -7,12 +7,15 @@ import inspect
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from herdsim.data.options import ReadOptions, Selection
 from herdsim.errors import InputError
+
+if TYPE_CHECKING:
+    from herdsim.data.account import Account
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace earlier results in that folder.")]
@@ -25,7 +28,11 @@ _TEXT, _LIST = str | None, list[str] | None
 # Each field of Selection and ReadOptions: its type, how help shows its value, and its help.
 _FLAGS: dict[str, tuple[Any, str | None, str]] = {
     "animals": (_LIST, "A,B,...", "Keep only these ids."),
-    "where": (_LIST, "COLUMN=VALUE", "Keep only rows with this value. Repeatable."),
+    "where": (
+        _LIST,
+        "COLUMN=VALUE",
+        'Keep only rows with this value, or within a bound such as "hdop<5". Repeatable.',
+    ),
     "start": (_TEXT, "TIME", "Keep times from this one on."),
     "end": (_TEXT, "TIME", "Keep times before this one."),
     "every": (_TEXT, "DURATION", "Thin tracks to the real fix nearest every 30s, 5min, 2h..."),
@@ -33,7 +40,7 @@ _FLAGS: dict[str, tuple[Any, str | None, str]] = {
     "coords": (_TEXT, "lonlat|planar", "What the coordinates are."),
     "crs": (_TEXT, "CRS", "The CRS of x and y, or the one to project onto, as in EPSG:32736."),
     "length_unit": (_TEXT, "UNIT", "The unit of planar x and y, as in m or km."),
-    "time_unit": (_TEXT, "UNIT", "The unit of numeric times: ms, s, min, h, d or excel."),
+    "time_unit": (_TEXT, "UNIT", "Of numeric times: us, ms, s, min, h, d, excel, hhmmss or hhmm."),
     "timezone": (_TEXT, "ZONE", "The local time zone, as in Europe/Berlin or +02:00."),
     "date_order": (_TEXT, "dmy|mdy|ymd", "How to read a date such as 01/02/2024."),
     "decimal": (_TEXT, "comma|point", "The decimal mark in a number such as 1,234."),
@@ -47,7 +54,13 @@ _FLAGS: dict[str, tuple[Any, str | None, str]] = {
     ),
     "max_bad": (float, "SHARE", "Stop if more than this share of the rows is bad."),
     "min_readings": (int, "N", "Leave out tags with fewer readings, as misread."),
-    "pool": (bool, None, "Treat several colonies, experiments or periods as one."),
+    "pool": (bool, None, "Treat several colonies, experiments, periods or sensors as one."),
+    "frame_rate": (float | None, "N", "Frames in a second, for times that count frames."),
+    "swapped_dates": (
+        bool | None,
+        None,
+        "Among two spellings of dates, whether a spreadsheet swapped day and month in one.",
+    ),
 }
 _ONLY_FOR = dict.fromkeys(["coords", "crs", "length_unit", "max_speed"], "tracks") | {
     "min_readings": "readings"
@@ -63,7 +76,9 @@ def reads(kind: Literal["tracks", "readings", "events"]) -> Callable[[Callable],
         @functools.wraps(command)
         def run(**given: Any) -> Any:
             given["animals"] = [name for text in given["animals"] or [] for name in _ids(text)]
-            given["where"] = _split(given["where"], "--where", "COLUMN=VALUE")
+            given["where"] = _split(
+                [*map(_as_equation, given["where"] or [])], "--where", "COLUMN=VALUE"
+            )
             given["columns"] = _split(given["columns"], "--column", "ROLE=NAME")
             selection, options = _take(Selection, given), _take(ReadOptions, given)
             return command(**given, selection=selection, options=options)
@@ -83,9 +98,22 @@ def echo_notes(notes: Iterable[str]) -> None:
         typer.echo(_CONTROLS.sub(lambda found: ascii(found[0])[1:-1], note))
 
 
+def file_or_none(file: Path | None, none: bool, name: str) -> Path | Literal[False] | None:
+    """What the flags --NAME and --no-NAME say together."""
+    if file and none:
+        raise InputError(f"Give --{name} or --no-{name}, but not both.")
+    return False if none else file
+
+
+def told(accounts: Iterable["Account | None"]) -> list[str]:
+    """The lines that say what was read."""
+    return [line for account in accounts if account for line in account.lines()]
+
+
 def _parameter(field: dataclasses.Field) -> inspect.Parameter:
     kind, metavar, text = _FLAGS[field.name]
     flag = "--column" if field.name == "columns" else "--" + field.name.replace("_", "-")
+    flag += f"/--no-{flag[2:]}" if kind == bool | None else ""
     return inspect.Parameter(
         field.name,
         inspect.Parameter.KEYWORD_ONLY,
@@ -97,6 +125,11 @@ def _parameter(field: dataclasses.Field) -> inspect.Parameter:
 def _ids(text: str) -> list[str]:
     """Ids between commas. One that holds a comma goes in double quotes, as in CSV."""
     return [name for name in next(csv.reader([text], skipinitialspace=True)) if name.strip()]
+
+
+def _as_equation(condition: str) -> str:
+    """hdop<5 as hdop=<5, which is how `Selection` holds a bound."""
+    return re.sub("^([^=<>]*)([<>])", r"\1=\2", condition)
 
 
 def _split(texts: list[str] | None, flag: str, form: str) -> list[tuple[str, str]]:

@@ -4,15 +4,18 @@ import numpy as np
 import pandas as pd
 
 from herdsim.data.cells import MISSING
+from herdsim.data.files import Source
 from herdsim.data.header import Header, Layout
-from herdsim.data.lists import group_column, one_each, read_list, refuse
+from herdsim.data.lists import Accounts, group_column, one_each, read_list, refuse
 from herdsim.data.numbers import parse_numbers
 from herdsim.data.options import ReadOptions
-from herdsim.data.sources import Source
 
 
 def read_arrivals(
-    source: Source, options: ReadOptions | None = None, by: str | None = None
+    source: Source,
+    options: ReadOptions | None = None,
+    by: str | None = None,
+    accounts: Accounts = None,
 ) -> pd.DataFrame:
     """`id`, `box`, `arrived` and `closed` (hours), and `group` if the file has the column `by`."""
 
@@ -21,7 +24,7 @@ def read_arrivals(
         hours = {role: header.named(role) for role in ("arrived", "closed")}
         return Layout(places | hours | group_column(header, by))
 
-    cells = read_list(source, "arrivals", layout, options or ReadOptions())
+    cells = read_list(source, "arrivals", layout, options or ReadOptions(), accounts)
     names = [name for name in ("id", "box", "group") if name in cells.text]
     table = cells.text[names].copy()
     for role, blanks in ("arrived", []), ("closed", MISSING):

@@ -1,55 +1,28 @@
-"""Recognising columns by their names, however they are spelt."""
+"""Finding the column that plays each role."""
 
-import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from herdsim.data.names import DEFINED, FRAMES, NAMES, key, spelling, time_key, zone_in
 from herdsim.data.options import ReadOptions, pairs
 from herdsim.errors import InputError
 
-# Each role's names, as `key` spells them, the most trusted first.
-_NAMES = {
-    "id": "individuallocalidentifier animalid individualid batid birdid id animal individual "
-    "animalname bat bird tagid tag collarid collar taglocalidentifier deviceid trackid "
-    "transponder transponderid pittag rfid name",
-    "time": "timestamp datetime timestamputc datetimeutc utcdatetime datetimegmt acquisitiontime "
-    "fixtime gpstime time utctime timeutc gmttime timegmt localtime datetimelocal t ts "
-    "times timeh hours timemin timesec timems",
-    "date": "date utcdate dateutc gmtdate dategmt localdate fixdate dates",
-    "lon": "locationlong longitude lon long lng gpslongitude",
-    "lat": "locationlat latitude lat gpslatitude",
-    "x": "x easting utmeasting utmx xutm east xcoord",
-    "y": "y northing utmnorthing utmy yutm north ycoord",
-    "box": "box boxid loggerid logger readerid reader feederid feeder antenna antennaid station",
-    "leader": "leaderid leader",
-    "follower": "followerid follower",
-    "leader_time": "leaderts leadertime",
-    "follower_time": "followerts followertime",
-    "first_occupied": "firstoccupied occupied occupationdate firstoccupation",
-    "activity": "activity share readings count",
-}
-_BRACKETS = re.compile(r"[(\[]([^)\]]*)[)\]]\s*$")
+RIVAL = "/"  # A further column that could play a role is read as ROLE/NAME.
+UNPAIRED = "unpaired date"  # A date column that may not be that of the time
 
 
 class MissingColumnError(InputError):
     """A row is not the header that was looked for."""
 
 
-def key(name: str) -> str:
-    """A column's name without case, punctuation or a unit in brackets."""
-    return re.sub(r"[\W_]", "", _BRACKETS.sub("", name).casefold())
+class OtherTableError(InputError):
+    """A table is known to hold something else, so among several files it is passed over."""
 
 
-def unit_in(name: str) -> str:
-    """The unit in a name such as `x (km)` or `time_s`, or nothing."""
-    found = _BRACKETS.search(name) or re.search(r"[_. ](\w+)$", name)
-    return found[1].strip().lower() if found else ""
-
-
-def listing(names: Iterable[object], most: int = 12) -> str:
+def listing(names: Iterable[object], most: int = 12, width: int | None = 40) -> str:
     """The first few names, for a message."""
-    shown = [str(name)[:40] for name in names]
+    shown = [str(name)[:width] for name in names]
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more
 
@@ -79,15 +52,20 @@ class Header:
         self.above = above if len(above) == len(names) else [""] * len(names)
         self.keys = [key(name) for name in self.names]
         self.chosen = {role.lower(): name for role, name in pairs(options.columns)}
-        for role in self.chosen.keys() - _NAMES.keys():
-            raise InputError(f"--column has no role {role!r}. The roles are {', '.join(_NAMES)}.")
+        self._by_frames = options.frame_rate is not None
+        for role in self.chosen.keys() - NAMES.keys():
+            raise InputError(f"--column has no role {role!r}. The roles are {', '.join(NAMES)}.")
+
+    @property
+    def is_movebank(self) -> bool:
+        """Whether the columns are those of Movebank's fixes."""
+        return {"timestamp", "locationlong"} <= {*self.keys}
 
     def find(self, role: str) -> int | None:
         """The place of the column that plays a role, if there is one."""
         if role in self.chosen:
             return self.named(self.chosen[role])
-        taken = {key(name) for name in self.chosen.values()}
-        return self.first_of(name for name in _NAMES[role].split() if name not in taken)
+        return self.first_of(self.keys[place] for place in self._candidates(role))
 
     def need(self, role: str) -> int:
         """The place of the column that plays a role."""
@@ -118,18 +96,71 @@ class Header:
             if len(places) > 1:
                 twins = listing(self.names[place] for place in places)
                 raise MissingColumnError(
-                    f"the columns {twins} have one name. Rename or remove all but one."
+                    f"the columns {twins} have one name. Choose with --column ROLE=NAME, or rename "
+                    "all but one."
                 )
             if places:
                 return places[0]
         return None
 
+    def rivals(self, role: str, place: int) -> dict[str, int]:
+        """The other columns that could play the role that the one at `place` does."""
+        if self.keys[place] in DEFINED:
+            return {}
+        others = (at for at in self._candidates(role) if at != place and self.keys[at] != "name")
+        return {role + RIVAL + self.names[at]: at for at in others}
+
     def times(self) -> dict[str, int]:
-        """The `time` column, the `date` column, or both."""
-        time, date = self.find("time"), self.find("date")
-        if time is None and date is None:
+        """The `time` column and its rivals, each with its own `date` column if it has one."""
+        clocks = self._time_candidates()
+        if not clocks:  # Dates alone serve as times.
+            clocks = [self.need("date")] if "date" in self.chosen else self._candidates("date")
+        if not clocks:
             raise self.missing("time")
-        return {role: at for role, at in [("time", time), ("date", date)] if at is not None}
+        places: dict[str, int] = {}
+        for place in clocks:
+            mark = RIVAL + self.names[place] if places else ""
+            places["time" + mark] = place
+            dates = [at for at in self._candidates("date") if at not in clocks]
+            if (date := self._date_of(place, dates)) is not None:
+                places["date" + mark] = date
+            elif dates and not mark:
+                places[UNPAIRED] = dates[0]
+        return places
+
+    def _candidates(self, role: str) -> list[int]:
+        """The columns whose names suit a role, the most trusted first."""
+        keys = list(map(time_key, self.names)) if role in ("time", "date") else self.keys
+        taken = {self._place_of(name) for other, name in self.chosen.items() if other != role}
+        places = [at for at, each in enumerate(keys) if each in NAMES[role] and at not in taken]
+        return sorted(places, key=lambda at: NAMES[role].index(keys[at]))
+
+    def _place_of(self, name: str) -> int | None:
+        if name in self.names:
+            return self.names.index(name)
+        return self.keys.index(key(name)) if key(name) in self.keys else None
+
+    def _time_candidates(self) -> list[int]:
+        if "time" in self.chosen:
+            return [self.need("time")]
+        if self.is_movebank:
+            return [self.keys.index("timestamp")]
+        places = self._candidates("time")
+        if any(zone_in(self.names[at]) == "utc" for at in places):
+            places = [at for at in places if zone_in(self.names[at]) != "local"]
+        frames = [at for at, each in enumerate(self.keys) if each in FRAMES][:1]
+        return frames if frames and (self._by_frames or not places) else places
+
+    def _date_of(self, time: int, dates: list[int]) -> int | None:
+        """The date that is named as a time is, or the only one if no other clock could own it."""
+        if "date" in self.chosen:
+            return None if self.need("date") == time else self.need("date")
+        twin = spelling(self.names[time]).replace("time", "date")
+        for date in dates:
+            if spelling(self.names[date]) == twin:
+                return date
+        zones = {zone_in(self.names[at]) for at in [time, *dates, *self._candidates("time")]}
+        return dates[0] if len(dates) == 1 and len(zones - {""}) <= 1 else None
 
 
 @dataclass
@@ -139,10 +170,12 @@ class Layout:
     Attributes:
         places: The column of each role.
         wide: In a table with columns for each animal, each animal's own places.
+        named_after_file: The role that the file's name plays, for want of a column.
     """
 
     places: dict[str, int]
     wide: dict[str, dict[str, int]] = field(default_factory=dict)
+    named_after_file: str | None = None
 
     def used(self) -> list[int]:
         """All the columns to read."""

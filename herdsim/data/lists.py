@@ -1,24 +1,32 @@
 """Short lists that go with readings and events: boxes, activity and rosters.
 
-Every row of such a list matters, so a bad one is an error and is never left out.
+Every row of such a list matters, so a bad one is an error and is never left out. Each reader adds
+its account of what it read to `accounts`, if it is given that list.
 """
 
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from herdsim.data.account import Account
 from herdsim.data.cells import MISSING, Cells, read_cells
 from herdsim.data.clock import as_duration
-from herdsim.data.header import Header, Layout, MissingColumnError, Recognise, key
+from herdsim.data.files import Source
+from herdsim.data.header import Header, Layout, MissingColumnError, Recognise
+from herdsim.data.names import key
 from herdsim.data.numbers import parse_numbers
 from herdsim.data.options import ReadOptions
-from herdsim.data.sources import Source
 from herdsim.data.times import read_written, time_zone
 from herdsim.errors import InputError
 
+Accounts: TypeAlias = list[Account] | None
 
-def read_boxes(source: Source, options: ReadOptions | None = None) -> pd.DataFrame:
+
+def read_boxes(
+    source: Source, options: ReadOptions | None = None, accounts: Accounts = None
+) -> pd.DataFrame:
     """`box`, and `first_occupied`: local datetimes or hours, missing if never a day roost."""
 
     def layout(header: Header) -> Layout:
@@ -29,7 +37,7 @@ def read_boxes(source: Source, options: ReadOptions | None = None) -> pd.DataFra
         return Layout({"box": box, "first_occupied": header.need("first_occupied")})
 
     options = options or ReadOptions()
-    cells = read_list(source, "boxes", layout, options)
+    cells = read_list(source, "boxes", layout, options, accounts)
     times, offset, per_unit = read_written(cells, options, "first_occupied")
     never = cells.text["first_occupied"].isin([*MISSING, "NaT", "never"]).to_numpy()
     refuse(cells, pd.isna(times) & ~never, "first_occupied", "is not a date")
@@ -41,7 +49,10 @@ def read_boxes(source: Source, options: ReadOptions | None = None) -> pd.DataFra
 
 
 def read_activity(
-    source: Source, options: ReadOptions | None = None, by: str | None = None
+    source: Source,
+    options: ReadOptions | None = None,
+    by: str | None = None,
+    accounts: Accounts = None,
 ) -> pd.DataFrame:
     """`id` and `activity`, as shares or counts, and `group` if the file has the column `by`."""
 
@@ -50,7 +61,7 @@ def read_activity(
         return Layout(places | group_column(header, by))
 
     options = options or ReadOptions()
-    cells = read_list(source, "activity", layout, options)
+    cells = read_list(source, "activity", layout, options, accounts)
     text = cells.text["activity"].str.rstrip("% ")
     activity = parse_numbers(text, options.decimal, cells.semicolons)
     refuse(cells, ~(activity >= 0), "activity", "is not a number of 0 or more")
@@ -59,7 +70,10 @@ def read_activity(
 
 
 def read_roster(
-    source: Source, options: ReadOptions | None = None, by: str | None = None
+    source: Source,
+    options: ReadOptions | None = None,
+    by: str | None = None,
+    accounts: Accounts = None,
 ) -> pd.DataFrame:
     """`id`, and `group` if the file has the column `by`."""
 
@@ -68,12 +82,14 @@ def read_roster(
             raise MissingColumnError("it has no header. Put the word id on a line above the ids.")
         return Layout({"id": header.need("id")} | group_column(header, by))
 
-    cells = read_list(source, "roster", layout, options or ReadOptions())
+    cells = read_list(source, "roster", layout, options or ReadOptions(), accounts)
     names = [name for name in ("id", "group") if name in cells.text]
     return one_each(cells, cells.text[names], names)
 
 
-def read_list(source: Source, kind: str, recognise: Recognise, options: ReadOptions) -> Cells:
+def read_list(
+    source: Source, kind: str, recognise: Recognise, options: ReadOptions, accounts: Accounts
+) -> Cells:
     """The cells of a list, without its headings.
 
     A column that the user named for the main file serves here too, if the list has it.
@@ -88,6 +104,9 @@ def read_list(source: Source, kind: str, recognise: Recognise, options: ReadOpti
     first = next(role for role in cells.names if role in cells.text)
     refuse(cells, cells.text["overlong"], first, "is in a row with more cells than the header")
     refuse(cells, cells.text[first] == "", first, "is empty")
+    cells.account.rows = len(cells.text)
+    if accounts is not None:
+        accounts.append(cells.account)
     return cells
 
 

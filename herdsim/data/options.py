@@ -1,5 +1,6 @@
 """What to take from a file, and how to read it. Light enough for `herdsim --help` to import."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ Pairs = Mapping[str, Any] | Sequence[tuple[str, Any]]
 HOURS_IN = {
     name: hours
     for names, hours in [
+        ("us µs microsecond microseconds", 1 / 3_600_000_000),
         ("ms millisecond milliseconds", 1 / 3_600_000),
         ("s sec secs second seconds", 1 / 3600),
         ("m min mins minute minutes", 1 / 60),
@@ -20,6 +22,7 @@ HOURS_IN = {
     ]
     for name in names.split()
 }
+BOUND = re.compile(r"([<>]=?) *(.*)")  # The value of a condition in --where
 
 
 def duration(value: str | float) -> float:
@@ -42,7 +45,8 @@ class Selection:
 
     Attributes:
         animals: The ids to keep. None listed means all.
-        where: Columns and the values to keep. Several values for one column are alternatives.
+        where: Columns and the values to keep. Several values for one column are alternatives. A
+            value such as "<5" or ">=3" is a bound.
         start: The first time to keep.
         end: The first time not to keep.
         every: Keep each animal's real fix nearest to every such interval, as in "30s".
@@ -70,7 +74,8 @@ class ReadOptions:
         coords: "lonlat" or "planar".
         crs: The projected CRS that x and y are in, or that longitude and latitude go onto.
         length_unit: The name of the unit of planar x and y.
-        time_unit: The unit of numeric times: ms, s, min, h, d, or "excel" for serial dates.
+        time_unit: The unit of numeric times: us, ms, s, min, h, d, "excel" for serial dates, or
+            "hhmmss" or "hhmm" for times of day.
         timezone: The local zone, such as "Europe/Berlin" or "+02:00". Stamps without one are in it.
         date_order: "dmy", "mdy" or "ymd", for dates that could be read in two ways.
         decimal: "comma" or "point", for numbers that could be read in two ways.
@@ -79,7 +84,10 @@ class ReadOptions:
         max_speed: The highest possible speed: km/h, or units per hour if the unit is unknown.
         max_bad: The share of rows that may be bad before reading stops.
         min_readings: Tags with fewer readings are left out as misread.
-        pool: Treat several colonies, experiments or periods as one.
+        pool: Treat several colonies, experiments, periods or sensors as one.
+        frame_rate: Frames in a second, for times that count frames.
+        swapped_dates: In a column with two spellings of dates, whether a spreadsheet swapped day
+            and month in those that it converted.
     """
 
     columns: Pairs = ()
@@ -96,16 +104,26 @@ class ReadOptions:
     max_bad: float = 0.1
     min_readings: int = 1
     pool: bool = False
+    frame_rate: float | None = None
+    swapped_dates: bool | None = None
 
     def __post_init__(self) -> None:
         self._choose("coords", ["lonlat", "planar"])
         self._choose("date_order", ["dmy", "mdy", "ymd"])
         self._choose("decimal", ["comma", "point"])
-        self._choose("time_unit", ["ms", "s", "min", "h", "d", "excel"], also=HOURS_IN)
+        units = ["us", "ms", "s", "min", "h", "d", "excel", "hhmmss", "hhmm"]
+        self._choose("time_unit", units, also=HOURS_IN)
+        if self.frame_rate is not None and (self.time_unit or not 0 < self.frame_rate < math.inf):
+            raise InputError("--frame-rate must be above 0, and takes the place of --time-unit.")
         if self.max_speed is not None and not self.max_speed > 0:
             raise InputError("--max-speed must be above 0.")
         if not 0 <= self.max_bad <= 1:
             raise InputError("--max-bad is a share of the rows, from 0 to 1.")
+
+    @property
+    def chosen_roles(self) -> set[str]:
+        """The roles whose columns the user named."""
+        return {role.lower() for role, _ in pairs(self.columns)}
 
     def _choose(self, name: str, choices: list[str], also: Iterable[str] = ()) -> None:
         value = getattr(self, name)
@@ -115,3 +133,7 @@ class ReadOptions:
             flag = "--" + name.replace("_", "-")
             raise InputError(f"{flag} must be one of {', '.join(choices)}, not {value!r}.")
         object.__setattr__(self, name, value.lower())
+
+
+# For tracks straight from a simulation, any step of which is real.
+AS_SIMULATED = ReadOptions(coords="planar", time_unit="h", max_speed=math.inf)

@@ -11,19 +11,18 @@ from herdsim.data.rows import DUPLICATE, Reason, Rows
 from herdsim.data.steps import (
     DEFAULT_MAX_SPEED,
     GPS_ALLOWANCE,
+    LEAST_WILD,
     Fixes,
     Limit,
     limit_from_steps,
     look_like_degrees,
 )
-from herdsim.data.track_columns import OUTLIER_FLAGS
 from herdsim.errors import InputError
 
-FLAGGED = Reason("marked invisible or as an outlier", "routine")
-EMPTY = Reason("empty position", "gap", "If they are from other sensors, select with --where.")
+EMPTY = Reason("empty position", "routine", "Name the right columns with --column.")
 UNREADABLE = Reason("position is not a finite number", "fault")
-NULL_ISLAND = Reason("longitude and latitude (0, 0)", "gap")
-FAR_ORIGIN = Reason("x and y (0, 0), far from all other fixes", "gap")
+NULL_ISLAND = Reason("longitude and latitude (0, 0)", "routine")
+FILLER = Reason("x and y both 0 or another filler, far from the other fixes", "gap")
 OFF_EARTH = Reason(
     "longitude or latitude out of range",
     "fault",
@@ -36,22 +35,10 @@ CONFLICT = Reason(
     "that the id column is the right one (--column id=NAME).",
 )
 TOO_FAST = Reason("impossible speed", "fault", "Check the units, or raise --max-speed.")
-_TRUE, _FALSE = ["true", "t", "1", "yes"], ["false", "f", "0", "no"]
+_FILLERS = [0, *(sign * (10**digits - 1) for digits in range(3, 9) for sign in (1, -1))]
 
 
-def drop_flagged(rows: Rows) -> None:
-    """Leave out what the data's owner marked. In Movebank, a mark of valid overrides the others."""
-
-    def marked(flag: str, values: list[str]) -> np.ndarray:
-        if flag not in rows.text:
-            return np.zeros(len(rows.text), bool)
-        return rows.text[flag].str.lower().isin(values).to_numpy()
-
-    outlier = np.any([marked(flag, _TRUE) for flag in OUTLIER_FLAGS], axis=0)
-    rows.drop(marked("visible", _FALSE) | outlier & ~marked("manuallymarkedvalid", _TRUE), FLAGGED)
-
-
-def read_points(rows: Rows, dated: bool) -> tuple[np.ndarray, bool]:
+def read_points(rows: Rows) -> tuple[np.ndarray, bool]:
     """Each row's two coordinates, and whether they are longitude and latitude."""
     options, roles = rows.options, ["lon", "lat"] if "lon" in rows.text else ["x", "y"]
     stated = "lon" in roles or rows.cells.units.get("x") in DEGREES
@@ -64,19 +51,26 @@ def read_points(rows: Rows, dated: bool) -> tuple[np.ndarray, bool]:
     points = values.reshape(2, -1).T
     rows.drop(both.isin(MISSING).to_numpy().reshape(2, -1).any(axis=0), EMPTY)
     rows.drop(~(abs(points) < 1e100).all(axis=1), UNREADABLE)
-    origin = (points == 0).all(axis=1)
     if degrees:
         for axis, (role, negative) in enumerate([("ew", "W"), ("ns", "S")]):
             if role in rows.text:
                 flip = (rows.text[role].str.upper() == negative).to_numpy()
                 points[flip, axis] = -abs(points[flip, axis])
-        rows.drop(origin, NULL_ISLAND)
+        rows.drop((points == 0).all(axis=1), NULL_ISLAND)
         rows.drop((points[:, 0] < -180) | (abs(points) > [360, 90]).any(axis=1), OFF_EARTH)
-    elif dated and origin.any():  # A failed fix on a map grid. Simulated tracks have no dates.
-        others = points[rows.kept & ~origin]
-        if len(others) >= 10 and np.hypot(*others.T).min() > 3 * np.ptp(others, axis=0).max():
-            rows.drop(origin, FAR_ORIGIN)
+    else:
+        rows.drop(_fillers(points, rows.kept), FILLER)
     return points, degrees
+
+
+def _fillers(points: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """Failed fixes on a map grid, such as (0, 0) or (-9999, -9999) far from the rest."""
+    filler = np.isin(points, _FILLERS).all(axis=1)
+    others = points[kept & ~filler]
+    if not filler.any() or len(others) < 10:
+        return np.zeros(len(points), bool)
+    low, middle, high = np.quantile(others, [0.06, 0.5, 0.94], axis=0)  # Others may be wild too.
+    return filler & (np.hypot(*(points - middle).T) > 10 * (high - low).max())
 
 
 def refuse_several_zones(rows: Rows) -> None:
@@ -135,26 +129,26 @@ def refuse_degrees_as_lengths(rows: Rows, fixes: Fixes) -> None:
 
 
 def drop_too_fast(
-    rows: Rows, at: np.ndarray, fixes: Fixes, degrees: bool, metres: float | None, dated: bool
+    rows: Rows, at: np.ndarray, fixes: Fixes, degrees: bool, metres: float | None
 ) -> np.ndarray:
     """Leave out fixes that imply an impossible speed. Gives the first row of each lasting jump.
 
-    Tracks with no calendar and no place on Earth may be simulated, and any step of those can be
-    real. Unless the user sets a limit, they keep every fix.
+    The user's own limit is the only one, if there is one. Otherwise fixes are judged by the
+    animals' other steps and then, if the unit is known, by the default speed.
     """
     speed = rows.options.max_speed
-    limit: Limit | None
     if degrees:
         fixes, metres = Fixes(fixes.animal, fixes.hours, on_sphere(*fixes.points.T)), 1.0
+    limits = [] if speed else [limit_from_steps(fixes, LEAST_WILD / metres if metres else 0)]
     if metres:
-        limit = Limit(GPS_ALLOWANCE / metres, (speed or DEFAULT_MAX_SPEED) * 1000 / metres)
-    else:
-        limit = Limit(speed=speed) if speed else limit_from_steps(fixes)
-    if limit is None:
-        return at[:0]
-    if speed or dated or degrees:
-        outliers = limit.outliers(fixes)
-        rows.drop(at[outliers], TOO_FAST)
-        if len(outliers):
-            at, fixes = np.delete(at, outliers), fixes[np.delete(np.arange(len(at)), outliers)]
-    return at[limit.broken(fixes) + 1]
+        limits.append(Limit(GPS_ALLOWANCE / metres, (speed or DEFAULT_MAX_SPEED) * 1000 / metres))
+    elif speed:
+        limits.append(Limit(speed=speed))
+    jumps = at[:0]
+    for limit in filter(None, limits):
+        if len(outliers := limit.outliers(fixes)):
+            rows.drop(at[outliers], TOO_FAST)
+            rest = np.delete(np.arange(len(at)), outliers)
+            at, fixes = at[rest], fixes[rest]
+        jumps = np.union1d(jumps, at[limit.broken(fixes) + 1])
+    return jumps

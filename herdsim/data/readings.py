@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from herdsim.data.account import Account
 from herdsim.data.clock import Clock
+from herdsim.data.files import Source
 from herdsim.data.header import Header, Layout
+from herdsim.data.ids import refuse_lost_digits, refuse_shared_ids
 from herdsim.data.options import ReadOptions, Selection
 from herdsim.data.presence import check_presence
 from herdsim.data.rows import BAD_TIME, DUPLICATE, Reason, Rows
-from herdsim.data.sources import Source
 from herdsim.data.times import read_times
 
 NO_BOX = Reason("no box", "gap", "Name the right column with --column box=NAME.")
@@ -27,12 +29,14 @@ class Readings:
         clock: What the hours mean.
         dropped: The rows that were left out: `file`, `line`, `reason` and their cells.
         notes: What the user should be told about the reading.
+        account: The files, columns and times that were read.
     """
 
     table: pd.DataFrame
     clock: Clock
     dropped: pd.DataFrame = field(repr=False)
     notes: list[str]
+    account: Account = field(repr=False)
 
 
 def read_readings(
@@ -49,6 +53,8 @@ def read_readings(
     hours, clock = read_times(rows.cells, options)
     rows.drop(np.isnan(hours), BAD_TIME)
     rows.drop(rows.text["box"] == "", NO_BOX)
+    refuse_lost_digits(rows.text["box"][rows.kept].unique())
+    refuse_shared_ids(rows.cells, rows.kept, hours, options)
     table = rows.text[["id", "box"]].assign(hours=hours)
     usable = table[rows.kept]
     rows.drop(usable.index[usable.duplicated()], DUPLICATE)
@@ -65,13 +71,16 @@ def read_readings(
             f"Tags read only once or twice may be misread: {(counts <= 2).sum()} here. "
             "--min-readings 3 leaves them out."
         )
-    if clock.local_name == "UTC" and clock.zone is None:
-        rows.notes.append(
-            "The times are in UTC, which serves as local time unless you give --timezone."
-        )
     table = table.assign(time=clock.time(table["hours"]), local=clock.local(table["hours"]))
-    return Readings(table, clock, dropped, rows.notes)
+    account = rows.cells.account
+    account.rows, account.animals = len(table), table["id"].nunique()
+    account.note_times(table["hours"].to_numpy(), clock)
+    return Readings(table, clock, dropped, rows.notes, account)
 
 
 def _layout(header: Header) -> Layout:
-    return Layout({"id": header.need("id"), **header.times(), "box": header.need("box")})
+    """A reader's own log has no column for the box, nor any other that could be it."""
+    layout = Layout({"id": header.need("id"), **header.times()})
+    if header.find("box") is None and len(layout.used()) == len([*filter(None, header.names)]):
+        return Layout(layout.places, named_after_file="box")
+    return Layout(layout.places | {"box": header.need("box")})

@@ -1,5 +1,6 @@
 """Which rows are selected, which are left out and why, and when to stop."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,9 +10,14 @@ import pandas as pd
 
 from herdsim.data.cells import MISSING, Cells, read_cells
 from herdsim.data.clock import Clock
-from herdsim.data.header import Header, Layout, Recognise, key, listing, look_alikes
-from herdsim.data.options import ReadOptions, Selection, pairs
-from herdsim.data.sources import Source
+from herdsim.data.files import Source
+from herdsim.data.header import Header, Layout, Recognise, listing, look_alikes
+from herdsim.data.ids import blank_placeholders, refuse_lost_digits
+from herdsim.data.names import key
+from herdsim.data.numbers import parse_numbers
+from herdsim.data.options import BOUND, ReadOptions, Selection, pairs
+from herdsim.data.rivals import refuse_rivals
+from herdsim.data.shell import quoted
 from herdsim.errors import InputError
 
 MAX_ANIMALS = 100_000
@@ -19,17 +25,10 @@ _FEW = 3  # So many bad rows never stop the reading, however short the file.
 # Columns whose values part data that must not be pooled, and those that only deserve a word.
 _STUDIES = ["colony", "colonyid", "experiment", "experimentid", "study", "studyname", "studyid"]
 _RUNS = ["replicate", "run", "trial"]
-_KINDS = [
-    "population",
-    "herd",
-    "group",
-    "site",
-    "year",
-    "season",
-    "species",
-    "failsuccess",
-    "outcome",
-]
+_KINDS = ["population", "herd", "group", "site", "year", "season", "failsuccess", "outcome"]
+_KINDS += ["species", "individualtaxoncanonicalname", "taxoncanonicalname", "animaltaxon"]
+_CONTESTED = ["id", "box", "leader", "follower", "x", "y", "lon", "lat"]  # Roles with rivals
+_COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 @dataclass(frozen=True)
@@ -50,12 +49,12 @@ class Reason:
 
 HEADING = Reason("heading, units or totals", "routine")
 OVERLONG = Reason("more cells than the header", "fault", "Quote cells that hold the separator.")
-NO_ID = Reason("no id", "gap", "If the ids are in another column, name it with --column.")
+NO_ID = Reason("no id", "gap", "If the ids are in another column, name it with --column id=NAME.")
 BAD_TIME = Reason(
     "impossible time",
     "fault",
     "Write times like 2024-07-28 06:30:00, or name their columns with --column time=NAME and "
-    "--column date=NAME.",
+    "--column date=NAME. For times with no date, give --time-unit hhmmss.",
 )
 DUPLICATE = Reason("exact duplicate", "routine")
 
@@ -88,6 +87,8 @@ class Rows:
 
         def with_extras(header: Header) -> Layout:
             layout = recognise(header)
+            for role in filter(layout.places.__contains__, _CONTESTED):
+                layout.places |= header.rivals(role, layout.places[role])
             labels = {*_STUDIES, *_RUNS, *_KINDS}
             layout.places |= {
                 "=" + each: at for at, each in enumerate(header.keys) if each in labels
@@ -104,6 +105,7 @@ class Rows:
         self.drop(self.text["heading"], HEADING)
         self.drop(self.text["overlong"], OVERLONG)
         self._select_where()
+        refuse_rivals(self.cells, self.kept, options)
 
     @property
     def kept(self) -> np.ndarray:
@@ -113,6 +115,10 @@ class Rows:
     def column(self, name: str) -> pd.Series:
         """One of the extra columns."""
         return self.text["=" + key(name)]
+
+    def is_selected_by(self, name: str) -> bool:
+        """Whether the user named a column, to select or to group by."""
+        return key(name) in self._named
 
     def drop(self, which: Any, reason: Reason) -> None:
         """Leave out rows, given by mask or position. A row keeps the first reason that it gets."""
@@ -126,6 +132,7 @@ class Rows:
         """Keep rows in which each of these columns holds a selected animal."""
         present = set()
         for role in roles:
+            blank_placeholders(self.cells, role, self.kept, self.options)
             self.drop(self.text[role] == "", NO_ID)
             present |= set(self.text[role][self.kept].unique())
         absent = [name for name in self.selection.animals if name not in present]
@@ -141,24 +148,29 @@ class Rows:
                 f"There are {len(chosen):,} ids, over the limit of {MAX_ANIMALS:,} animals. If "
                 "that column does not name the animals, give --column id=NAME."
             )
+        refuse_lost_digits(chosen)
         self._doubt_ids(chosen)
         for role in roles if self.selection.animals else ():
             self.selected &= self.text[role].isin(chosen).to_numpy()
 
+    def within_window(self, hours: np.ndarray, clock: Clock) -> np.ndarray:
+        """Whether each time is from the start up to the end, or is missing."""
+        start, end = self.selection.start, self.selection.end
+        low = -np.inf if start is None else clock.hours(start)
+        high = np.inf if end is None else clock.hours(end)
+        return ~((hours < low) | (hours >= high))
+
     def select_times(self, hours: np.ndarray, clock: Clock) -> None:
         """Keep rows from the start up to the end. Rows with no time stay, to be reported."""
-        start, end = self.selection.start, self.selection.end
         before = hours[self.kept & ~np.isnan(hours)]
         if not len(before):
             return
-        low = -np.inf if start is None else clock.hours(start)
-        high = np.inf if end is None else clock.hours(end)
-        if not ((before >= low) & (before < high)).any():
+        if not self.within_window(before, clock).any():
             raise InputError(
                 f"No {self.kind} lie between --start and --end. They run from "
                 f"{clock.text(before.min())} to {clock.text(before.max())}."
             )
-        self.selected &= ~((hours < low) | (hours >= high))
+        self.selected &= self.within_window(hours, clock)
 
     def refuse_pooling(self, within: pd.Series | None = None) -> None:
         """Stop at rows from several colonies or experiments, and mention other mixtures.
@@ -177,11 +189,11 @@ class Rows:
                 continue
             column = self.cells.names["=" + name]
             values = listing(f"{value} ({count:,} rows)" for value, count in counts.items())
-            choose = f"Choose with --where {column}={counts.index[0]}"
+            choose = f"Choose with --where {quoted(f'{column}={counts.index[0]}')}"
             # A colony's replicates share its animals, but replicate tracks share only their ids.
             apart = name in _STUDIES or (name in _RUNS and self.kind == "tracks")
             if apart and not self.options.pool:
-                by = f", compare them with --by {column}" if self.kind == "events" else ""
+                by = f", compare them with --by {quoted(column)}" if self.kind == "events" else ""
                 raise InputError(
                     f"The column {column} parts the {self.kind} into {values}. {choose}{by}, or "
                     "give --pool to treat them as one."
@@ -210,12 +222,11 @@ class Rows:
         """Ids are never changed, so say where they may not be what the user meant."""
         if "id" in self.cells.names and len(ids) > 10 and all(map(str.isdigit, ids)):
             rows = self.text.loc[self.kept, ["file", "id"]]
-            named = "id" in {role.lower() for role, _ in pairs(self.options.columns)}
-            if not named and not rows.duplicated().any():
+            if "id" not in self.options.chosen_roles and not rows.duplicated().any():
                 raise InputError(
                     f"The column {self.cells.names['id']} seems to number the rows. Name the "
-                    "animals' column with --column id=NAME. If each file is one animal, rename "
-                    "this column to row."
+                    "animals' column with --column id=NAME. If each file is one animal, give "
+                    "--column id=file."
                 )
         if blanks := sorted(ids.intersection(MISSING)):
             self.notes.append(
@@ -258,8 +269,19 @@ class Rows:
             cells = self.column(name)
             values = list(cells.unique())
             same = [each for each in values if each.casefold() == value.casefold()]
+            if not same and (bound := BOUND.fullmatch(value)):
+                self.selected &= self._within_bound(name, *bound.groups())
+                continue
             if not same:
                 raise InputError(f"No row has {name}={value}. It holds {listing(sorted(values))}.")
             wanted.setdefault(key(name), []).extend([value] if value in same else same)
         for name, values in wanted.items():
             self.selected &= self.column(name).isin(values).to_numpy()
+
+    def _within_bound(self, name: str, sign: str, limit: str) -> np.ndarray:
+        """A row with no number in the column is outside every bound."""
+        numbers = parse_numbers(self.column(name), self.options.decimal, self.cells.semicolons)
+        (bound,) = parse_numbers(pd.Series([limit]), None, comma_likely=True)
+        if np.isnan(bound) or np.isnan(numbers).all():
+            raise InputError(f"{name}{sign}{limit} needs numbers, in the column and as its bound.")
+        return _COMPARE[sign](numbers, bound)

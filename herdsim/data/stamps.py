@@ -1,7 +1,9 @@
 """Dates and times of day as people and loggers write them."""
 
 import re
+from collections import defaultdict
 from datetime import datetime
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -20,24 +22,44 @@ _CLOCK = (
     r"(?P<utc>Z|UTC|GMT)? *(?:(?P<sign>[-+])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?$"
 )
 _FORMATS = {"dmy": "%d %m %Y", "mdy": "%m %d %Y", "ymd": "%Y %m %d"}
-_UNAMBIGUOUS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"]
+_UNAMBIGUOUS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
+_REMEMBERED = 20_000  # Dates, since files for each animal share theirs
 
 
-def parse_stamps(text: pd.Series, order: str | None) -> tuple[np.ndarray, np.ndarray]:
+def parse_stamps(
+    text: pd.Series,
+    order: str | None,
+    files: pd.Series | None = None,
+    swapped: bool | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
     """Each stamp as written (NaT if impossible) and its hours ahead of UTC (NaN if not given).
 
     Dates and times of day repeat far more than whole stamps do, so each is parsed only once.
 
+    Args:
+        text: The stamps.
+        order: The order of day, month and year, where the dates do not show it.
+        files: Each stamp's file. One file's dates say nothing of the order in another.
+        swapped: Whether a spreadsheet swapped day and month in the dates that it converted.
+
     Raises:
-        InputError: If day and month could be swapped, or the column has both orders.
+        InputError: If day and month could be swapped, or a file has both orders.
     """
     parts = pc.extract_regex(pa.array(text, pa.large_string()), _SPLIT)
     (day_of, days), (clock_of, clocks) = (
         pd.factorize(pd.arrays.ArrowExtensionArray(pc.struct_field(parts, name).fill_null("")))
         for name in ("day", "clock")
     )
+    file_of, names = (np.zeros(len(text), int), [""]) if files is None else pd.factorize(files)
+    pair_of, found = pd.factorize(file_of * len(days) + day_of)
+    dates, several = np.empty(len(found), "M8[us]"), len(names) > 1
+    for file, at in pd.Series(found).groupby(found // len(days)).indices.items():
+        try:
+            dates[at] = _dates(list(days[found[at] % len(days)]), order, swapped, several)
+        except InputError as error:
+            raise InputError(f"In {names[file]}: {error}" if several else str(error)) from None
     since_midnight, offset = parse_clocks(pd.Series(clocks))
-    return _dates(list(days), order)[day_of] + since_midnight[clock_of], offset[clock_of]
+    return dates[pair_of] + since_midnight[clock_of], offset[clock_of]
 
 
 def parse_clocks(text: pd.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -68,22 +90,34 @@ def parse_clocks(text: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return np.where(possible, micro.astype("m8[us]"), np.timedelta64("NaT", "us")), offset
 
 
-def _dates(texts: list[str], order: str | None) -> np.ndarray:
-    spaced = [re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", text) for text in texts]
-    spaced = [re.sub(r"([A-Za-z]{3})[a-z]*", r"\1", re.sub(r"\W+", " ", each)) for each in spaced]
-    dates = [_first_fit(each, _UNAMBIGUOUS) for each in spaced]
-    open_ = [at for at, each in enumerate(spaced) if re.fullmatch(r"\d\d? \d\d? (\d\d){1,2}", each)]
-    ways = {
-        name: [_first_fit(spaced[at], [form, form.replace("Y", "y")]) for at in open_]
-        for name, form in _FORMATS.items()
-    }
-    order = order or _order([texts[at] for at in open_], ways)
-    for at, date in zip(open_, ways[order], strict=True):
-        dates[at] = date
-    return np.array(dates, dtype="M8[us]")
+def _dates(texts: list[str], order: str | None, swapped: bool | None, several: bool) -> np.ndarray:
+    """The dates of one file, which may be one of `several`. Each spelling has its own order."""
+    dates = {text: _first_fit(_spaced(text), _UNAMBIGUOUS) for text in texts}
+    plain = {text: date for text, date in dates.items() if date}
+    spellings = defaultdict(list)
+    for text in texts:
+        if re.fullmatch(r"\d\d? \d\d? (\d\d){1,2}", _spaced(text)):
+            spellings[text.lstrip("0123456789")[0]].append(text)
+    if spellings:
+        dates |= _unswapped(plain, next(iter(spellings.values()))[0], swapped)
+    for alike in spellings.values():
+        ways = {
+            name: [_first_fit(_spaced(text), (form, form.replace("Y", "y"))) for text in alike]
+            for name, form in _FORMATS.items()
+        }
+        taken = _order(alike, ways, order, firm=not several and len(spellings) == 1)
+        dates |= zip(alike, ways[taken], strict=True)
+    return np.array([dates[text] for text in texts], dtype="M8[us]")
 
 
-def _first_fit(text: str, formats: list[str]) -> datetime | None:
+@lru_cache(_REMEMBERED)
+def _spaced(text: str) -> str:
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", text)
+    return re.sub(r"([A-Za-z]{3})[a-z]*", r"\1", re.sub(r"\W+", " ", text))
+
+
+@lru_cache(_REMEMBERED)
+def _first_fit(text: str, formats: tuple[str, ...]) -> datetime | None:
     for form in formats:
         try:
             return datetime.strptime(text, form)
@@ -92,14 +126,32 @@ def _first_fit(text: str, formats: list[str]) -> datetime | None:
     return None
 
 
-def _order(texts: list[str], ways: dict[str, list[datetime | None]]) -> str:
-    """The one order in which all these dates exist."""
+def _unswapped(plain: dict[str, datetime], other: str, swapped: bool | None) -> dict[str, datetime]:
+    """A spreadsheet converts the dates that fit its own order, and leaves the rest as text."""
+    doubtful = [text for text, date in plain.items() if date.day != date.month]
+    if swapped is False or not doubtful or any(date.day > 12 for date in plain.values()):
+        return plain
+    if swapped is None:
+        raise InputError(
+            f"The dates have two spellings, as in {doubtful[0]} and {other}. A spreadsheet may "
+            "have swapped day and month in the first kind. Give --swapped-dates to swap them back, "
+            "or --no-swapped-dates if they are right."
+        )
+    return {text: date.replace(month=date.day, day=date.month) for text, date in plain.items()}
+
+
+def _order(
+    texts: list[str], ways: dict[str, list[datetime | None]], given: str | None, firm: bool
+) -> str:
+    """The one order in which all these dates exist. Unless `firm`, it overrules that `given`."""
     fields = [re.split(r"\W+", text) for text in texts]
     slow_first = len({each[0] for each in fields}) < len({each[-1] for each in fields})
     # A two-digit year comes first only with hyphens, or where that field changes least.
     names = list(ways) if slow_first or any("-" in text for text in texts) else ["dmy", "mdy"]
     real = [at for at in range(len(texts)) if any(ways[name][at] for name in names)]
     fits = [name for name in names if all(ways[name][at] for at in real)]
+    if given and (firm or len(fits) != 1 or all(ways[given][at] for at in real)):
+        return given
     if not fits:
         one, other = (next(texts[at] for at in real if not ways[name][at]) for name in names[:2])
         raise InputError(

@@ -6,7 +6,10 @@ import numpy as np
 
 DEFAULT_MAX_SPEED = 150.0  # km/h
 GPS_ALLOWANCE = 200.0  # Metres by which any step may be too long, for ordinary location error.
-_JUMP = 100  # Times the 99th percentile of steps, where the unit is unknown.
+LEAST_WILD = 100_000.0  # Metres. Where the unit is known, a shorter step is judged by speed alone.
+_WILD_SHARE = 1 / 20  # Of the fixes
+_WILD_RUN = 20, 100  # The least and the most that may be allowed in a row
+_TIMES_ORDINARY, _TIMES_TRAVEL = 200, 50
 
 
 @dataclass
@@ -54,22 +57,48 @@ class Limit:
         from herdsim.data.outliers import keep_possible
 
         keep = np.ones(len(fixes.hours), bool)
+        run = int(np.clip(np.ceil(_WILD_SHARE * len(keep)), *_WILD_RUN))
         for animal in np.unique(fixes.animal[broken]):
             own = slice(*np.searchsorted(fixes.animal, [animal, animal + 1]))
             hours, points = fixes.hours[own], np.ascontiguousarray(fixes.points[own])
-            keep[own] = keep_possible(hours, points, self.allowance, self.speed, self.spread)
+            keep[own] = keep_possible(hours, points, self.allowance, self.speed, self.spread, run)
         return np.flatnonzero(~keep)
 
 
-def limit_from_steps(fixes: Fixes) -> Limit | None:
-    """A limit for lengths in an unknown unit: far beyond nearly all the steps that there are."""
-    _, length, time = fixes.steps()
-    pace = (length / np.sqrt(time))[length > 0]
-    if len(pace) < 20:
+def limit_from_steps(fixes: Fixes, least: float = 0.0) -> Limit | None:
+    """A limit far beyond the animals' own steps, by two measures that wild fixes do not move.
+
+    A step's pace is its length per root hour. The ordinary pace is about the 85th percentile,
+    since a twentieth of the fixes make at most a tenth of the steps. Animals that mostly sit still
+    are judged by their pace of travel: in two steps running that keep heading and pace, as no
+    spike's do.
+
+    Args:
+        fixes: The tracks.
+        least: The length up to which any step is possible.
+    """
+    first, length, time = fixes.steps()
+    moved = int(np.count_nonzero(length))
+    if moved < 20:
         return None
-    # An outlier makes two long steps, which in a short file are more than 1% of all.
-    rank = len(pace) - 1 - max(4, len(pace) // 100)
-    return Limit(spread=_JUMP * float(np.partition(pace, rank)[rank]))
+    usual = float(np.median(time))
+    pace = length / np.sqrt(np.maximum(time, usual))  # Brief steps are mostly location error.
+    wild = 3 * int(_WILD_SHARE * len(fixes.hours)) + 4
+    spread = _TIMES_ORDINARY * _below_top(pace, min(wild, 3 * moved // 4))
+
+    moves = fixes.points[first + 1] - fixes.points[first]
+    onward = np.einsum("ij,ij->i", moves[:-1], moves[1:]) > 0.8 * length[:-1] * length[1:]
+    slower, faster = np.minimum(pace[:-1], pace[1:]), np.maximum(pace[:-1], pace[1:])
+    onward &= (np.diff(first) == 1) & (faster < 2 * slower)
+    by_chance = 3 + int(np.count_nonzero(pace > spread)) // 5  # Wild fixes may line up too.
+    travel = _below_top(slower * onward, by_chance)
+    spread = max(spread, _TIMES_TRAVEL * travel)
+    return Limit(allowance=max(least, spread * np.sqrt(usual) / 10), spread=spread)
+
+
+def _below_top(values: np.ndarray, count: int) -> float:
+    """The highest value once the `count` highest are set aside."""
+    return float(np.partition(values, -count - 1)[-count - 1])
 
 
 def odd_ends(fixes: Fixes) -> np.ndarray:

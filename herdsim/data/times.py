@@ -7,23 +7,25 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import numpy as np
 import pandas as pd
 
-from herdsim.data.cells import SERIAL_ZERO, Cells
+from herdsim.data.cells import Cells
 from herdsim.data.clock import HOUR, Clock, as_duration
-from herdsim.data.numbers import parse_numbers
+from herdsim.data.dates import SERIAL_ZERO
 from herdsim.data.options import HOURS_IN, ReadOptions
+from herdsim.data.rivals import choose_between
 from herdsim.data.stamps import parse_stamps
+from herdsim.data.units import doubt_hours, is_numeric, read_amounts, sample_of, stated_unit
 from herdsim.errors import InputError
 
-_GROUPED = "[0-9]{1,3}([., \u00a0\u202f][0-9]{3})+([.,][0-9]+)?"
-_NUMBER = f"[-+\u2212]?([0-9]*[.,]?[0-9]+|{_GROUPED})([eE][-+]?[0-9]+)?"
-_COMPACT = r"(19|20)[0-9]{2}[01][0-9][0-3][0-9]([0-9]{4}|[0-9]{6})?"
 _FIVE_YEARS = 5 * 8766 * HOUR
 _NO_TIME = 0 * HOUR
+_SECOND = HOUR // 3600
 
 
-def read_times(cells: Cells, options: ReadOptions, role: str = "time") -> tuple[np.ndarray, Clock]:
+def read_times(
+    cells: Cells, options: ReadOptions, role: str = "time", *, bare_hours: bool = False
+) -> tuple[np.ndarray, Clock]:
     """The hours of each row (NaN if its time is impossible), and the clock that they are on."""
-    wall, offset, per_unit = read_written(cells, options, role)
+    wall, offset, per_unit = read_written(cells, options, role, bare_hours=bare_hours)
     if per_unit is not None:
         return wall, Clock(per_unit=per_unit)
     zone = time_zone(options.timezone)
@@ -66,42 +68,63 @@ def read_times(cells: Cells, options: ReadOptions, role: str = "time") -> tuple[
 
 
 def read_written(
-    cells: Cells, options: ReadOptions, role: str
+    cells: Cells, options: ReadOptions, role: str, *, bare_hours: bool = False
 ) -> tuple[np.ndarray, np.ndarray, float | None]:
-    """A column as written: stamps, offsets and None, or hours, no offsets and hours per unit."""
-    text, name = cells.text[role], cells.names[role]
-    unit = options.time_unit or (
-        cells.units.get(role) if cells.units.get(role) in HOURS_IN else None
-    )
-    sample = text[text.str.contains("[0-9]")]
-    sample = sample.iloc[:: len(sample) // 1000 + 1]
-    numeric = sample.str.fullmatch(_NUMBER) & (bool(unit) | ~sample.str.fullmatch(_COMPACT))
-    offset = cells.text["offset"].to_numpy(float)
-    if not numeric.mean() > 0.5:
-        wall, own = parse_stamps(text, options.date_order)
+    """A column as written: stamps, offsets and None, or hours, no offsets and hours per unit.
+
+    Numbers with no stated unit are refused, unless `bare_hours` lets them pass for hours.
+    """
+    if cells.time_problem:
+        raise InputError(cells.time_problem)
+    text, offset = cells.text[role], cells.text["offset"].to_numpy(float)
+    unit = stated_unit(text, cells.units.get(role), options)
+    if not is_numeric(text, unit):
+        wall, own = _stamps(cells, role, options)
+        _refuse_rival_stamps(cells, role, options, wall, own)
         return wall, np.where(np.isnan(own), offset, own), None
 
-    values = parse_numbers(text, options.decimal, cells.semicolons)
-    low, middle, high = np.nanquantile(values, [0.05, 0.5, 0.95])
-    if unit is None and middle >= 1e8:
-        raise InputError(
-            f"Times such as {sample.iloc[0]} in the column {name} look like epoch seconds or "
-            "milliseconds since 1970, not hours. Give --time-unit s, ms or h."
-        )
-    if unit is None and low > 30_000 and high < 60_000:
-        raise InputError(
-            f"Times such as {sample.iloc[0]} in the column {name} look like a spreadsheet's serial "
-            "dates. Give --time-unit excel, or --time-unit h if they are hours."
-        )
+    values, per_unit = read_amounts(text, unit or "h", options, cells.semicolons)
+    hours = values * per_unit
+    _refuse_rival_amounts(cells, role, options, hours)
+    if unit is None and ((doubt := doubt_hours(text, values)) or not bare_hours):
+        doubt = doubt or "have no unit. Give --time-unit ms, s, min, h or d, or --frame-rate."
+        example = sample_of(text).iloc[-1]
+        raise InputError(f"Times such as {example} in the column {cells.names[role]} {doubt}")
     if unit == "excel":  # Serial dates carry rounding errors of some microseconds.
         milliseconds = np.round(np.where(abs(values) < 1e6, values, np.nan) * 86_400_000)
         return SERIAL_ZERO + milliseconds.astype("m8[ms]").astype("m8[us]"), offset, None
-    per_unit = HOURS_IN[unit or "h"]
-    hours = values * per_unit
-    if per_unit <= HOURS_IN["s"] and middle * per_unit * 3600 >= 1e8:
+    if per_unit <= HOURS_IN["s"] and np.nanmedian(hours) * 3600 >= 1e8:  # Counted from 1970
         micro = np.round(np.where(abs(hours) < 1e7, values, np.nan) * round(per_unit * 3.6e9))
         return micro.astype("M8[us]"), np.zeros(len(text)), None
     return hours, offset, per_unit
+
+
+def _stamps(cells: Cells, role: str, options: ReadOptions) -> tuple[np.ndarray, np.ndarray]:
+    text = cells.text
+    return parse_stamps(text[role], options.date_order, text["file"], options.swapped_dates)
+
+
+def _refuse_rival_stamps(
+    cells: Cells, role: str, options: ReadOptions, wall: np.ndarray, offset: np.ndarray
+) -> None:
+    """Stamps say what they mean, so only other stamps are their rivals."""
+    for rival in cells.rivals(role):
+        try:
+            theirs, their_offset = _stamps(cells, rival, options)
+        except InputError:
+            continue
+        apart = wall - theirs - as_duration(np.nan_to_num(offset - their_offset))
+        if (abs(apart) >= _SECOND).sum() > (~np.isnat(apart)).sum() / 20:
+            raise choose_between(cells, role, rival)
+
+
+def _refuse_rival_amounts(cells: Cells, role: str, options: ReadOptions, hours: np.ndarray) -> None:
+    for rival in cells.rivals(role):
+        sample = sample_of(cells.text[rival])
+        unit = stated_unit(sample, cells.units.get(rival), options) or "h"
+        values, per_unit = read_amounts(sample, unit, options, cells.semicolons)
+        if not np.allclose(values * per_unit, hours[sample.index], atol=1e-9):
+            raise choose_between(cells, role, rival)
 
 
 def time_zone(name: str | None) -> tzinfo | None:

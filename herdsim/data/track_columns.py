@@ -2,15 +2,13 @@
 
 import re
 
-from herdsim.data.header import Header, Layout, MissingColumnError
+from herdsim.data.flags import FLAGS
+from herdsim.data.header import RIVAL, Header, Layout, MissingColumnError, OtherTableError
+from herdsim.data.ids import OTHER
+from herdsim.data.names import FRAMES
 from herdsim.data.options import ReadOptions
+from herdsim.errors import InputError
 
-OUTLIER_FLAGS = [
-    "manuallymarkedoutlier",
-    "algorithmmarkedoutlier",
-    "importmarkedoutlier",
-    "outlier",
-]
 _AXES = {"x": "x", "easting": "x", "y": "y", "northing": "y", "lat": "lat", "latitude": "lat"}
 _AXES |= dict.fromkeys(["lon", "long", "lng", "longitude"], "lon")
 _AXIS = f"(?P<axis>{'|'.join(sorted(_AXES, key=len, reverse=True))})"
@@ -19,12 +17,43 @@ _WIDE = [rf"(?P<id>.+?)(?:[-_. ]+|(?<=\d)){_AXIS}", rf"{_AXIS}(?:[-_. ]+|(?=\d))
 
 def track_layout(header: Header, options: ReadOptions) -> Layout:
     """Where a header puts ids, times, positions, hemispheres, zones and Movebank's flags."""
+    _refuse_other_tables(header)
     places = header.times()
-    for flag in ["visible", "manuallymarkedvalid", *OUTLIER_FLAGS, "ns", "ew", "utmzone"]:
+    for flag in [*FLAGS, "ns", "ew", "utmzone"]:
         if flag in header.keys:
             places[flag] = header.keys.index(flag)
-    if (animal := header.find("id")) is not None:
+    if frames := [at for at, each in enumerate(header.keys) if each in FRAMES]:
+        places["frame"] = frames[0]
+    by_file = header.chosen.get("id", "").lower() == "file" and "file" not in header.keys
+    if not by_file and (animal := header.find("id")) is not None:
         places["id"] = animal
+    layout = _with_positions(header, places, options)
+    if "id" not in places and not layout.wide:
+        layout.named_after_file = "id"
+        spare = () if by_file else set(range(len(header.names))) - set(layout.used())
+        layout.places |= {OTHER + RIVAL + header.names[at]: at for at in sorted(spare)}
+    return layout
+
+
+def _refuse_other_tables(header: Header) -> None:
+    """A Movebank package has tables besides its fixes. Pose trackers stack their headers."""
+    keys = set(header.keys)
+    if {"tagid", "animalid"} <= keys and keys & {"deployondate", "animaltaxon", "deploymentid"}:
+        if not keys & {"timestamp", "time", "datetime"}:
+            raise OtherTableError("Movebank's reference data, with no fixes.")
+    elif {"timestamp", "sensortype", "taglocalidentifier"} <= keys and not any(
+        header.find(role) is not None for role in ("lon", "x")
+    ):
+        raise OtherTableError("Movebank's data of a sensor with no positions.")
+    if header.keys[:3] == ["coords", "x", "y"] or min(map(header.names.count, "xy")) > 1:
+        raise InputError(
+            "its header is stacked over several rows, as DeepLabCut's is. Replace them with one "
+            "row that names one point of each animal, such as frame,a_x,a_y,a_p,b_x,b_y,b_p, and "
+            "give --frame-rate."
+        )
+
+
+def _with_positions(header: Header, places: dict[str, int], options: ReadOptions) -> Layout:
     planar_first = options.coords == "planar" or "x" in header.chosen
     kinds = [("x", "y"), ("lon", "lat")] if planar_first else [("lon", "lat"), ("x", "y")]
     for kind in kinds:

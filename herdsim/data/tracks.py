@@ -9,14 +9,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from herdsim.data import positions
+from herdsim.data import flags, positions
+from herdsim.data.account import Account
 from herdsim.data.cells import MISSING
 from herdsim.data.clock import Clock
+from herdsim.data.daylight_saving import refuse_changed_clocks
+from herdsim.data.files import Source
 from herdsim.data.header import listing
+from herdsim.data.ids import refuse_shared_ids, refuse_unnamed_animals
+from herdsim.data.names import key
 from herdsim.data.options import ReadOptions, Selection, duration
 from herdsim.data.plane import EARTH_RADIUS, Plane
 from herdsim.data.rows import BAD_TIME, Rows
-from herdsim.data.sources import Source
+from herdsim.data.simulated import is_simulated
 from herdsim.data.steps import Fixes, odd_ends, resolution
 from herdsim.data.times import read_times
 from herdsim.data.track_columns import track_layout
@@ -37,6 +42,7 @@ class Tracks:
         animals: The per-animal columns that were asked for, as text, indexed by id.
         dropped: The rows that were left out: `file`, `line`, `reason` and their cells.
         notes: What the user should be told about the reading.
+        account: The files, columns and times that were read.
     """
 
     table: pd.DataFrame
@@ -47,6 +53,7 @@ class Tracks:
     animals: pd.DataFrame = field(repr=False)
     dropped: pd.DataFrame = field(repr=False)
     notes: list[str]
+    account: Account | None = field(default=None, repr=False)
 
     @property
     def ids(self) -> list[str]:
@@ -101,22 +108,34 @@ def read_tracks(
     selection, options = selection or Selection(), options or ReadOptions()
     layout = partial(track_layout, options=options)
     rows = Rows(source, "tracks", layout, selection, options, animal_columns)
+    flags.drop_flagged(rows)
     rows.select_animals("id")
-    positions.drop_flagged(rows)
-    hours, clock = read_times(rows.cells, options)
+    seen = set(rows.text["id"][rows.kept].unique())
+    # Beside a count of frames, a bare time is more likely to be in seconds.
+    plain = key(rows.cells.names["time"]) == "time" and "frame" not in rows.text
+    hours, clock = read_times(rows.cells, options, bare_hours=plain)
+    points, degrees = positions.read_points(rows)
     rows.drop(np.isnan(hours), BAD_TIME)
-    dated = clock.origin is not None
-    points, degrees = positions.read_points(rows, dated)
+    flags.keep_one_sensor(rows)
     animal, ids = pd.factorize(rows.text["id"], sort=True)
     every = Fixes(animal, hours, points)
+    if rows.kept.any():
+        wanted = rows.kept & rows.within_window(hours, clock)
+        refuse_shared_ids(rows.cells, wanted, hours, options)
+        refuse_unnamed_animals(rows.cells, wanted, every)
+        refuse_changed_clocks(every[wanted], clock)
 
     # Speeds are judged before the window is cut, so that its edges do not change the verdict.
     at = positions.drop_duplicates(rows, every)
     unit, metres = positions.length_unit(rows, degrees)
-    if not degrees and (metres is None or options.crs):
+    exact = is_simulated(source, rows.cells.account.files, points)
+    if not (degrees or exact) and (metres is None or options.crs):
         positions.refuse_degrees_as_lengths(rows, every[at])
-    jumps = positions.drop_too_fast(rows, at, every[at], degrees, metres, dated)
+    jumps = at[:0]
+    if options.max_speed or not exact:
+        jumps = positions.drop_too_fast(rows, at, every[at], degrees, metres)
     rows.select_times(hours, clock)
+    expected = {*selection.animals} or seen & {*rows.text["id"][rows.selected].unique()}
     rows.refuse_pooling()
     if not degrees:
         positions.refuse_several_zones(rows)
@@ -130,7 +149,8 @@ def read_tracks(
         end = np.inf if selection.end is None else clock.hours(selection.end)
         fixes = fixes[_thinned(fixes, duration(selection.every), end)]
     plane, x, y = _onto_plane(rows, fixes, degrees)
-    if dated and len(odd := odd_ends(Fixes(fixes.animal, fixes.hours, np.column_stack([x, y])))):
+    odd = odd_ends(Fixes(fixes.animal, fixes.hours, np.column_stack([x, y])))
+    if clock.origin is not None and len(odd):
         rows.notes.append(
             f"The first or last step of {listing(ids.take(odd))} is far longer than any other. If "
             "the collar was off the animal then, leave it out with --start, --end or --max-speed."
@@ -145,9 +165,12 @@ def read_tracks(
     animals = pd.DataFrame(index=pd.Index(ids.take(np.unique(fixes.animal)), name="id"))
     for name in animal_columns:
         animals[name] = _per_animal(rows, name)
-    if absent := sorted({*selection.animals} - {*animals.index}):
+    if absent := sorted(expected - {*animals.index}):
         rows.notes.append(f"No fix is left of {listing(absent)}.")
-    return Tracks(table, clock, unit, float(finest), plane, animals, dropped, rows.notes)
+    account = rows.cells.account
+    account.rows, account.animals = len(table), len(animals)
+    account.note_times(hours, clock)
+    return Tracks(table, clock, unit, float(finest), plane, animals, dropped, rows.notes, account)
 
 
 def _note_jumps(rows: Rows, jumps: np.ndarray) -> None:

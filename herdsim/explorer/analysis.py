@@ -9,7 +9,7 @@ import pandas as pd
 
 from herdsim.colony import ColonyRun
 from herdsim.colony.records import stamps
-from herdsim.data.options import ReadOptions
+from herdsim.data.options import AS_SIMULATED
 from herdsim.data.tracks import read_tracks
 from herdsim.dynamics.rates import DAY_COVARIATES
 from herdsim.errors import InputError
@@ -54,7 +54,7 @@ def analyse(
         message = f"The fit stops when its chains agree, or after {MINUTES} minutes."
         report(draw("analysis.html", "working", stage=now.stage, done=now.done, message=message))
 
-    tracks = read_tracks(run.tracks, options=ReadOptions(coords="planar", time_unit="h"))
+    tracks = read_tracks(run.tracks, options=AS_SIMULATED)
     model = _true_form(run.scenario, run.tracks)
     found = fit(tracks, model, seed=seed, max_minutes=MINUTES, progress=progress)
     return _beside_truth(found, run, since, unit)

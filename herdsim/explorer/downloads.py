@@ -26,10 +26,10 @@ def run_zip(
     """The tables of `herdsim simulate`, and a run.json with the first settings and each change."""
     archive = io.BytesIO()
     with tempfile.TemporaryDirectory() as path:
-        folder = OutputFolder(path)
+        folder = OutputFolder(path, "explore")
         for stem, table in run.tables().items():
             folder.write_csv(f"{stem}.csv", table)
-        folder.write_run("explore", seed=seed, settings=start, changes=changes)
+        folder.write_run(seed=seed, settings=start, changes=changes)
         with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as files:
             for file in sorted(folder.path.iterdir()):
                 files.write(file, file.name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
-from herdsim.scenarios import Scenario, load_scenario
+from herdsim.scenarios import BUILT_IN, Scenario, load_scenario
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def load_presets(first: str | Path | Scenario | None = None) -> list[Preset]:
     text = resources.files("herdsim.explorer").joinpath("presets.toml").read_text(encoding="utf-8")
     presets = []
     for entry in tomllib.loads(text)["presets"]:
-        scenario = load_scenario(entry["scenario"], entry.pop("changes", {}))
+        scenario = load_scenario(BUILT_IN + entry["scenario"], entry.pop("changes", {}))
         presets.append(Preset(**entry | {"scenario": scenario, "tries": tuple(entry["tries"])}))
     if first is None:
         return presets

@@ -15,6 +15,7 @@ import pandas as pd
 import xarray as xr
 
 from herdsim import __version__
+from herdsim.data.account import Account
 from herdsim.data.clock import Clock
 from herdsim.data.output import plain, read_run
 from herdsim.data.plane import Plane
@@ -43,6 +44,7 @@ def fit_files(fit: Fit) -> dict[str, bytes]:
         "resolution": tracks.resolution,
         "crs": tracks.plane.crs if tracks.plane else None,
         "reading_notes": tracks.notes,
+        "account": tracks.account,
     }
     tables = {name: getattr(fit, name) for name in _TABLES}
     tables |= {"fixes": tracks.table, "dropped": tracks.dropped}
@@ -108,6 +110,7 @@ def _fit(record: dict[str, Any], draws: dict[str, np.ndarray]) -> Fit:
         animals=tables["animals"].set_index("_id").rename_axis("id"),
         dropped=tables["dropped"],
         notes=record["reading_notes"],
+        account=Account(**record["account"]) if record.get("account") else None,
     )
     return Fit(
         tracks=tracks,

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from herdsim.data.files import Source, paths_of
 from herdsim.data.header import Header, Layout
-from herdsim.data.lists import read_list, refuse
+from herdsim.data.lists import Accounts, read_list, refuse
 from herdsim.data.numbers import parse_numbers
 from herdsim.data.options import ReadOptions
 from herdsim.data.output import plain, read_run
-from herdsim.data.sources import Source, paths_of
 from herdsim.data.tracks import Tracks
 from herdsim.dynamics.rates import DAY_COVARIATES, RATES, animal_factor
 from herdsim.errors import InputError
@@ -44,7 +44,10 @@ class Truth:
 
 
 def read_truth(
-    source: Source | HerdRun, tracks: Tracks, centres: Mapping[str, float] | None = None
+    source: Source | HerdRun,
+    tracks: Tracks,
+    centres: Mapping[str, float] | None = None,
+    accounts: Accounts = None,
 ) -> Truth:
     """Read truth.csv, with the simulation's other files beside it, or take a run's truth.
 
@@ -52,6 +55,7 @@ def read_truth(
         source: The file, its folder, or a run.
         tracks: The tracks that are fitted.
         centres: The value from which the fit measures each covariate, where that is not 0.
+        accounts: Is given the account of each file that is read.
 
     Raises:
         InputError: If it is not the truth of these tracks.
@@ -60,13 +64,15 @@ def read_truth(
         tables = {n: t.rename(columns={"time": "hours"}) for n, t in source.histories().items()}
         settings = plain(source.scenario)
     else:
-        tables, settings = {"truth": _read(source, "truth")}, {}
+        tables, settings = {"truth": _read(source, "truth", accounts)}, {}
         folder = next((file.parent for file in paths_of(source, "truth")), None)
         run = read_run(folder) if folder and (folder / "run.json").exists() else {}
         if folder and run.get("command") == "simulate":
             settings = run["settings"]
             beside = {name: folder / f"{name}.csv" for name in ("switches", "rest")}
-            tables |= {name: _read(file, name) for name, file in beside.items() if file.exists()}
+            tables |= {
+                name: _read(file, name, accounts) for name, file in beside.items() if file.exists()
+            }
 
     table, rest = tables["truth"], tables.get("rest")
     fixes, hours = tracks.table, tracks.table["hours"]
@@ -118,7 +124,7 @@ def _shares(switches: pd.DataFrame, fixes: pd.DataFrame) -> dict[str, float]:
     return (alone / (tracked["max"] - tracked["min"])).groupby(tracked["id"]).sum().to_dict()
 
 
-def _read(source: Source, kind: str) -> pd.DataFrame:
+def _read(source: Source, kind: str, accounts: Accounts) -> pd.DataFrame:
     roles = _COLUMNS[kind]
 
     def layout(header: Header) -> Layout:
@@ -126,7 +132,7 @@ def _read(source: Source, kind: str) -> pd.DataFrame:
             {role: header.need(role) for role in roles} | {"state": header.named("state")}
         )
 
-    cells = read_list(source, kind, layout, ReadOptions())
+    cells = read_list(source, kind, layout, ReadOptions(), accounts)
     table = cells.text[[*roles, "state"]].assign(state=cells.text["state"].str.lower())
     for role in (role for role in roles if role != "id"):
         table[role] = parse_numbers(cells.text[role], None, cells.semicolons)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from herdsim.data.simulated import mark_simulated
 from herdsim.herd.scenario import HerdScenario
 
 Columns = dict[str, np.ndarray]
@@ -73,7 +74,9 @@ class Recorder:
     def drain(self, scenario: HerdScenario) -> HerdRun:
         """Hand over the rows as tables, and forget them."""
         tables = self.drain_columns()
-        return HerdRun(scenario, **{stem: pd.DataFrame(tables[stem]) for stem in tables})
+        run = HerdRun(scenario, **{stem: pd.DataFrame(tables[stem]) for stem in tables})
+        mark_simulated(run.tracks)
+        return run
 
     def drain_columns(self) -> dict[str, Columns]:
         """`drain` as plain arrays. For a small run, DataFrames cost more than the simulation."""

@@ -15,10 +15,10 @@ import datetime
 import math
 from dataclasses import dataclass, replace
 
-import numba
 import numpy as np
 import pandas as pd
 
+from herdsim.caching import cached_jit
 from herdsim.errors import InputError
 
 MAX_PAIRINGS = 2_000_000
@@ -197,7 +197,7 @@ class _Visits:
         return closest.sort_values(["time", "follow", "lead"], ignore_index=True)
 
 
-@numba.njit(cache=True)
+@cached_jit
 def _pair_readings(
     box: np.ndarray, bat: np.ndarray, time: np.ndarray, bats: int, delay: int, turnaround: int
 ) -> np.ndarray:

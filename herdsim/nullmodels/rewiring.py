@@ -6,10 +6,12 @@ its own (SplitMix64), so the result does not depend on the number of threads.
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numba
 import numpy as np
 
+from herdsim.caching import cached_jit
 from herdsim.nullmodels.models import NullModel
 from herdsim.nullmodels.season import Season
 
@@ -53,7 +55,7 @@ def rewired_centralities(
     return centralities
 
 
-@numba.njit(cache=True)
+@cached_jit
 def _alias_tables(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each cell, the chance of keeping it and the cell of its row to take otherwise."""
     rows, width = weights.shape
@@ -75,7 +77,7 @@ def _alias_tables(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return threshold, alias
 
 
-@numba.njit(cache=True, nogil=True)
+@partial(cached_jit, nogil=True)
 def _rewire(
     starts: np.ndarray,
     width: int,

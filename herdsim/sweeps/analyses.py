@@ -8,7 +8,7 @@ import pandas as pd
 
 from herdsim.colony import ColonyRun
 from herdsim.colony.measures import score_events
-from herdsim.data.options import ReadOptions
+from herdsim.data.options import AS_SIMULATED
 from herdsim.data.tracks import read_tracks
 from herdsim.errors import InputError
 from herdsim.herd import HerdScenario
@@ -96,8 +96,7 @@ def analyse_herd(
     """Fit the fixes. A fit that runs out of time is marked, and counts as no success."""
     model, minutes = fit_settings(scenario, changes)
     shift = scenario.start_hour  # A fit counts hours from a midnight.
-    options = ReadOptions(coords="planar", time_unit="h")
-    seen = read_tracks(tracks.assign(time=tracks["time"] + shift), options=options)
+    seen = read_tracks(tracks.assign(time=tracks["time"] + shift), options=AS_SIMULATED)
     found = fit(seen, model, seed=seed, max_minutes=minutes, workers=1)
 
     true = _true_values(scenario, list(found.draws))

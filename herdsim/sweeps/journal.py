@@ -52,19 +52,22 @@ class Journal:
     ) -> None:
         """Save batches as they end, and put those whose worker died back in the queue.
 
-        A batch that loses two workers is split, so that a run that kills its worker fails alone.
+        A batch that loses two workers is split, so that a run that kills its worker fails alone,
+        at the third death.
         """
-        deaths: Counter[tuple[int, int]] = Counter()
+        deaths: Counter[int] = Counter()  # Of workers, while they had each run in hand
         for batch, outcome, staged in finished:
-            key = batch[0].number, len(batch)
-            deaths[key] += outcome is None
-            if deaths[key] == _ATTEMPTS:
-                outcome = Outcome([{"run": batch[0].number, "error": _DIED}], [], {})
+            if outcome is None:
+                deaths.update(run.number for run in batch)
+                if deaths[batch[0].number] == _ATTEMPTS:
+                    outcome = Outcome([{"run": batch[0].number, "error": _DIED}], [], {})
             if outcome:
                 self._save(outcome, staged)
                 progress(len(batch))
+            elif deaths[batch[0].number] == 1:
+                queue.appendleft(batch)
             else:
-                queue.extendleft([batch] if deaths[key] == 1 else [(run,) for run in batch])
+                queue.extendleft((run,) for run in batch)
             shutil.rmtree(staged, ignore_errors=True)
 
     def _save(self, outcome: Outcome, staged: Path) -> None:

@@ -1,9 +1,10 @@
 """From folders of fits to their ranking and its report."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 
-from herdsim.data.output import OutputFolder
+from herdsim.data.folders import open_output
 from herdsim.errors import InputError
 from herdsim.fits.comparison import Ranking, rank
 from herdsim.fits.folder import load_fit
@@ -40,20 +41,21 @@ def compare_fits(
     paths = {name: Path(each) for name, each in named.items() if not isinstance(each, Fit)}
     if len({path.resolve() for path in paths.values()}) < len(paths):
         raise InputError("One folder is given twice.")
-    folder = None if out is None else OutputFolder(out, force=force, inputs=paths.values())
-    loaded = {
-        name: each if isinstance(each, Fit) else load_fit(each) for name, each in named.items()
-    }
-    ranking = rank(loaded, chosen_seed(seed), effort, progress)
-    if folder:
-        page = compare_report(ranking)
-        folder.write_csv("comparison.csv", ranking.table)
-        folder.write_text("report.html", page)
-        folder.write_run(
-            "compare",
-            seed=ranking.seed,
-            settings={"fits": list(named), "effort": effort},
-            verdict=ranking.verdict,
-            warnings=ranking.warnings,
-        )
+    output = (
+        None if out is None else open_output(out, "compare", force=force, inputs=paths.values())
+    )
+    with output or nullcontext() as folder:
+        loaded = {
+            name: each if isinstance(each, Fit) else load_fit(each) for name, each in named.items()
+        }
+        ranking = rank(loaded, chosen_seed(seed), effort, progress)
+        if folder:
+            folder.write_csv("comparison.csv", ranking.table)
+            folder.write_text("report.html", compare_report(ranking))
+            folder.write_run(
+                seed=ranking.seed,
+                settings={"fits": list(named), "effort": effort},
+                verdict=ranking.verdict,
+                warnings=ranking.warnings,
+            )
     return ranking

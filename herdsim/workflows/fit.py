@@ -1,14 +1,17 @@
 """From files of tracks to a fitted herd."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
+from herdsim.data.account import Account
 from herdsim.data.covariates import read_animal_covariates, read_time_covariates
+from herdsim.data.files import Source, paths_of
+from herdsim.data.folders import open_output
 from herdsim.data.habitat import read_habitat
 from herdsim.data.options import ReadOptions, Selection
 from herdsim.data.output import OutputFolder, plain, read_run
-from herdsim.data.sources import Source, paths_of
 from herdsim.data.together import require_herd
 from herdsim.data.tracks import Tracks, read_tracks
 from herdsim.errors import InputError
@@ -99,67 +102,69 @@ def fit_herd(
         if not isinstance(given, Tracks | HerdRun | None)
     }
     inputs = [path for paths in files.values() for path in paths]
-    folder = None if out is None else _open(Path(out), inputs, force, resume)
+    with nullcontext() if out is None else _open(Path(out), inputs, force, resume) as folder:
+        progress(Progress("reading"))
+        covariates = [covariates] if isinstance(covariates, str) else [*covariates]
+        tracks = _tracks(source, selection, options, covariates)
+        accounts: list[Account] = [tracks.account] if tracks.account else []
+        coder = Coder(tracks, leader_id)
+        coder.add_columns(tracks.animals[covariates], options)
+        if animal_covariates is not None:
+            coder.add_animals(read_animal_covariates(animal_covariates, options, accounts))
+        if time_covariates is not None:
+            coder.add_times(read_time_covariates(time_covariates, tracks.clock, options, accounts))
+        model = Model().replace(
+            switching=switching,
+            leader=leader,
+            leader_id=leader_id,
+            location_error=location_error,
+            rest=rest,
+            priors=priors or {},
+            time_of_day=time_of_day,
+            animal_covariates=coder.of_animal,
+            time_covariates=coder.of_time,
+        )
+        prepare(tracks, model.replace(rest=rest is not False))  # Its refusals are the more basic.
+        require_herd(tracks, allow_apart)
+        true = None if truth is None else read_truth(truth, tracks, coder.centres, accounts)
+        land = None if habitat is None else read_habitat(habitat, tracks, habitat_classes)
+        notes = [*tracks.notes, *coder.notes, *(land.notes if land else [])]
+        notes += [f"Local time of day: {tracks.clock.local_name}."] if time_of_day else []
+        for line in [*(line for account in accounts for line in account.lines()), *notes]:
+            progress(Progress("reading", message=line))
 
-    progress(Progress("reading"))
-    covariates = [covariates] if isinstance(covariates, str) else [*covariates]
-    tracks = _tracks(source, selection, options, covariates)
-    coder = Coder(tracks, leader_id)
-    coder.add_columns(tracks.animals[covariates], options)
-    if animal_covariates is not None:
-        coder.add_animals(read_animal_covariates(animal_covariates, options))
-    if time_covariates is not None:
-        coder.add_times(read_time_covariates(time_covariates, tracks.clock, options))
-    model = Model().replace(
-        switching=switching,
-        leader=leader,
-        leader_id=leader_id,
-        location_error=location_error,
-        rest=rest,
-        priors=priors or {},
-        time_of_day=time_of_day,
-        animal_covariates=coder.of_animal,
-        time_covariates=coder.of_time,
-    )
-    prepare(tracks, model.replace(rest=rest is not False))  # Its refusals are the more basic.
-    require_herd(tracks, allow_apart)
-    true = None if truth is None else read_truth(truth, tracks, coder.centres)
-    land = None if habitat is None else read_habitat(habitat, tracks, habitat_classes)
-    notes = [*tracks.notes, *coder.notes, *(land.notes if land else [])]
-    notes += [f"Local time of day: {tracks.clock.local_name}."] if time_of_day else []
-    for line in [f"Read {len(tracks.table):,} fixes of {len(tracks.ids):,} animals.", *notes]:
-        progress(Progress("reading", message=line))
-
-    finished = _finished(folder, tracks, model, seed) if folder and resume else None
-    posterior = finished or fit(
-        tracks,
-        model,
-        seed=seed,
-        max_minutes=max_minutes,
-        workers=workers,
-        progress=progress,
-        checkpoints=folder,
-    )
-    results = FitResults(posterior, notes, true, land)
-    if folder:
-        progress(Progress("checking the model and writing the report", 1.0))
-        settings: dict[str, Any] = {
-            "model": model,
-            "selection": selection or Selection(),
-            "options": options or ReadOptions(),
-            "files": files,
-            "covariates": covariates,
-            "allow_apart": allow_apart,
-            "habitat_classes": land.names if land else None,
-            "max_minutes": max_minutes,
-        }
-        results.write(folder, settings, same_fit=finished is not None)
-        if results.converged:
-            folder.remove(CHECKPOINT)
+        finished = _finished(folder, tracks, model, seed) if folder and resume else None
+        posterior = finished or fit(
+            tracks,
+            model,
+            seed=seed,
+            max_minutes=max_minutes,
+            workers=workers,
+            progress=progress,
+            checkpoints=folder,
+        )
+        results = FitResults(posterior, notes, true, land)
+        if folder:
+            progress(Progress("checking the model and writing the report", 1.0))
+            settings: dict[str, Any] = {
+                "model": model,
+                "selection": selection or Selection(),
+                "options": options or ReadOptions(),
+                "files": files,
+                "covariates": covariates,
+                "allow_apart": allow_apart,
+                "habitat_classes": land.names if land else None,
+                "max_minutes": max_minutes,
+            }
+            results.write(folder, settings, accounts, same_fit=finished is not None)
+            if results.converged:
+                folder.remove(CHECKPOINT)
     return results
 
 
-def _open(out: Path, inputs: list[Path], force: bool, resume: bool) -> OutputFolder:
+def _open(
+    out: Path, inputs: list[Path], force: bool, resume: bool
+) -> AbstractContextManager[OutputFolder]:
     """The folder, with every reason to refuse it found before the chains start."""
     outputs = {(out / name).resolve() for name in FILES}
     for file in inputs:
@@ -167,14 +172,14 @@ def _open(out: Path, inputs: list[Path], force: bool, resume: bool) -> OutputFol
             raise InputError(
                 f"Writing to {out} would replace the input {file}. Choose another --out."
             )
-    if resume and (out / "run.json").exists():
-        read_run(out, "fit")
-    elif (out / CHECKPOINT).exists() and not (force or resume):
-        raise InputError(
-            f"{out} holds an unfinished fit. Add --resume to go on with it or --force to start "
-            "again, or choose another --out."
-        )
-    return OutputFolder(out, force=force, inputs=inputs, resume=resume)
+    return open_output(
+        out,
+        "fit",
+        force=force,
+        inputs=inputs,
+        resume=resume,
+        unfinished=lambda folder: (folder / CHECKPOINT).exists(),
+    )
 
 
 def _tracks(

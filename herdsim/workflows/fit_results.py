@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from herdsim.data.account import Account
 from herdsim.data.habitat import Habitat
 from herdsim.data.output import OutputFolder
 from herdsim.data.spreadsheet import write_csv
@@ -97,12 +98,20 @@ class FitResults:
         """The self-contained HTML page."""
         return fit_report(self.fit, self._checks, self.notes, self._truth, self._habitat)
 
-    def write(self, folder: OutputFolder, settings: dict[str, Any], *, same_fit: bool) -> None:
+    def write(
+        self,
+        folder: OutputFolder,
+        settings: dict[str, Any],
+        accounts: list[Account],
+        *,
+        same_fit: bool,
+    ) -> None:
         """Write every file under a hidden name, then give them their names, and run.json last.
 
         Args:
             folder: Where to write.
             settings: For run.json.
+            accounts: What was read, likewise.
             same_fit: Whether the folder holds this very fit already, so that it stays valid.
         """
         fit, tracks = self.fit, self.fit.tracks
@@ -121,9 +130,9 @@ class FitResults:
             for name in () if same_fit else reversed(FILES):
                 folder.remove(name)
         folder.write_run(
-            "fit",
             seed=fit.seed,
             settings=settings,
+            read=accounts,
             status=status(fit),
             converged=fit.converged,
             iterations=fit.iterations,

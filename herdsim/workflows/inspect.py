@@ -4,18 +4,17 @@ import csv
 import dataclasses
 import io
 import json
-import os
-import re
-import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from herdsim.data.files import Source, paths_of
+from herdsim.data.folders import open_output
 from herdsim.data.options import ReadOptions, Selection, pairs
-from herdsim.data.output import OutputFolder
-from herdsim.data.sources import Source, paths_of
+from herdsim.data.shell import path_word, quoted
 from herdsim.data.together import paths
 from herdsim.data.tracks import Tracks, read_tracks
 from herdsim.grouping.links import MAX_ANIMALS, Parties, find_parties, usual_interval
@@ -95,33 +94,31 @@ def write_inspection(
     force: bool = False,
 ) -> Inspection:
     """Inspect tracks, and write the tables and the report into a folder."""
-    folder = OutputFolder(out, force=force, inputs=paths_of(source))
-    found = inspect_tracks(source, selection, options)
-    tracks, page = found.tracks, found.report()
-    folder.write_csv("tracks.csv", tracks.to_frame())
-    folder.write_csv("dropped.csv", tracks.dropped)
-    folder.write_csv("animals.csv", found.animals)
-    folder.write_csv("groups.csv", found.groups)
-    if tracks.geographic:
-        folder.write_text("tracks.geojson", json.dumps(tracks.geojson(tracks.table, "id")))
-    folder.write_text("report.html", page)
-    folder.write_run(
-        "inspect",
-        seed=None,
-        settings={"selection": selection or Selection(), "options": options or ReadOptions()},
-        length_unit=tracks.unit,
-        crs=tracks.plane.crs if tracks.plane else None,
-        notes=found.notes,
-    )
+    with open_output(out, "inspect", force=force, inputs=paths_of(source)) as folder:
+        found = inspect_tracks(source, selection, options)
+        tracks, page = found.tracks, found.report()
+        folder.write_csv("tracks.csv", tracks.to_frame())
+        folder.write_csv("dropped.csv", tracks.dropped)
+        folder.write_csv("animals.csv", found.animals)
+        folder.write_csv("groups.csv", found.groups)
+        if tracks.geographic:
+            folder.write_text("tracks.geojson", json.dumps(tracks.geojson(tracks.table, "id")))
+        folder.write_text("report.html", page)
+        folder.write_run(
+            seed=None,
+            settings={"selection": selection or Selection(), "options": options or ReadOptions()},
+            read=[tracks.account],
+            length_unit=tracks.unit,
+            crs=tracks.plane.crs if tracks.plane else None,
+            notes=found.notes,
+        )
     return found
 
 
 def fit_command(source: Source, selection: Selection, options: ReadOptions, out: str) -> str:
     """The `herdsim fit` command that reads a source with this selection and these options."""
     given = ["FILE"] if isinstance(source, pd.DataFrame) else source
-    files = [
-        os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)
-    ]
+    files = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
     ids = io.StringIO()
     csv.writer(ids).writerow(selection.animals)
     flags: list[tuple[str, object]] = [("animals", ids.getvalue().removesuffix("\r\n"))]
@@ -131,19 +128,16 @@ def fit_command(source: Source, selection: Selection, options: ReadOptions, out:
     flags += [
         (each.name.replace("_", "-"), getattr(options, each.name))
         for each in dataclasses.fields(options)
-        if each.name not in ("columns", "pool", "min_readings")
+        if each.name not in ("columns", "min_readings")
         and getattr(options, each.name) != each.default
     ]
-    words = ["herdsim", "fit", *("./" + file if file[0] == "-" else file for file in files)]
-    words += [word for name, value in flags if value != "" for word in (f"--{name}", str(value))]
-    return " ".join(map(_quoted, [*words, *(["--pool"] if options.pool else []), "--out", out]))
-
-
-def _quoted(word: str) -> str:
-    """A word that a shell takes as text. On Windows, double quotes suit cmd and PowerShell both."""
-    if os.name == "nt" and not re.search(r'["$`%!\r\n]', word):
-        return word if re.fullmatch(r"[\w.:/\\=+-]+", word) else f'"{word}"'
-    return shlex.quote(word)
+    words: list[object] = ["herdsim", "fit", *map(path_word, files)]
+    for name, value in flags:
+        if isinstance(value, bool):
+            words.append(f"--{name}" if value else f"--no-{name}")
+        elif value != "":
+            words += [f"--{name}", value]
+    return " ".join(map(quoted, [*words, "--out", out]))
 
 
 def _selection(tracks: Tracks, proposal: Proposal, given: Selection) -> Selection:

@@ -2,18 +2,23 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import networkx as nx
 import pandas as pd
 
+from herdsim.data.account import Account
 from herdsim.data.arrivals import read_arrivals
-from herdsim.data.events import read_events
+from herdsim.data.events import Events, read_events
+from herdsim.data.files import Source, given_or_beside, paths_of
+from herdsim.data.folders import open_output
+from herdsim.data.header import MissingColumnError
 from herdsim.data.lists import read_activity, read_roster
 from herdsim.data.options import ReadOptions, Selection
 from herdsim.data.output import OutputFolder
-from herdsim.data.sources import Source, paths_of
 from herdsim.errors import InputError
 from herdsim.nullmodels.choices import PLACE_AND_TIMES
 from herdsim.nullmodels.comparison import DRAWS, Comparison, compare_models
@@ -36,6 +41,7 @@ class NullResults:
         draws: The rewired networks for each model.
         dropped: The rows of the events that could not be used.
         notes: What the user should be told about the input.
+        accounts: What was read from each source.
     """
 
     groups: dict[str, Comparison]
@@ -44,6 +50,7 @@ class NullResults:
     draws: int
     dropped: pd.DataFrame
     notes: list[str]
+    accounts: list[Account] = field(repr=False)
 
     @property
     def models(self) -> pd.DataFrame:
@@ -93,7 +100,7 @@ def compare_nulls(
     selection: Selection | None = None,
     options: ReadOptions | None = None,
     *,
-    activity: Source | None = None,
+    activity: Source | Literal[False] | None = None,
     arrivals: Source | None = None,
     roster: Source | None = None,
     by: str | None = None,
@@ -108,25 +115,27 @@ def compare_nulls(
         events: Files or a table with a leader and a follower.
         selection: The part to use. By default, all.
         options: What the files do not say for themselves.
-        activity: Each bat's activity. Without it M2 and M5 are left out.
+        activity: Each bat's activity. By default, the activity.csv beside the events. With False,
+            or none, M2 and M5 are left out and no rule is named.
         arrivals: Who first came to which box when. By default, the arrivals.csv beside the events.
         roster: The members. By default they are the bats in at least one event.
         by: A column whose values, such as colonies or years, are analysed apart.
-        as_list: Judge the events as a bare list, without arrivals.
+        as_list: Judge the events as a bare list, without arrivals. No rule is then named.
         models: The models to compare.
         draws: Rewired networks for each model's density score and bands.
         seed: By default a fresh one.
     """
     seed = chosen_seed(seed)
     read = read_events(events, selection, options, by)
-    notes = list(read.notes)
-    if arrivals is None and not as_list and set(PLACE_AND_TIMES) <= set(read.table):
-        arrivals = _arrivals_beside(events)
-        if arrivals:
-            notes.append("Who knew which box is taken from the arrivals.csv beside the events.")
-    active = None if activity is None else read_activity(activity, options, by)
-    arrived = None if arrivals is None or as_list else read_arrivals(arrivals, options, by)
-    members = None if roster is None else read_roster(roster, options, by)
+    notes, accounts = list(read.notes), [read.account]
+    active = _activity(events, activity, read, options, by, accounts, notes)
+    arrived = None
+    if not as_list and (arrivals is not None or set(PLACE_AND_TIMES) <= set(read.table)):
+        known = given_or_beside(arrivals, "arrivals", events, "events")
+        arrived = None if known is None else read_arrivals(known, options, by, accounts)
+        if arrivals is None and known is not None:
+            notes.append(f"Who knew which box is taken from {known}, beside the events.")
+    members = None if roster is None else read_roster(roster, options, by, accounts)
     if members is not None and selection and selection.animals:
         members = members[members["id"].isin(selection.animals)]
 
@@ -153,7 +162,7 @@ def compare_nulls(
             )
         except InputError as error:
             raise InputError(f"In {by} {name}: {error}" if by else str(error)) from error
-    return NullResults(groups, by, seed, draws, read.dropped, notes)
+    return NullResults(groups, by, seed, draws, read.dropped, notes, accounts)
 
 
 def write_nulls(
@@ -162,7 +171,7 @@ def write_nulls(
     selection: Selection | None = None,
     options: ReadOptions | None = None,
     *,
-    activity: Source | None = None,
+    activity: Source | Literal[False] | None = None,
     arrivals: Source | None = None,
     roster: Source | None = None,
     by: str | None = None,
@@ -173,51 +182,85 @@ def write_nulls(
     force: bool = False,
 ) -> NullResults:
     """Run `compare_nulls`, and write its tables, networks and report into a folder."""
-    used = None if as_list else _arrivals_beside(events) if arrivals is None else arrivals
-    sources = {"events": events, "activity": activity, "arrivals": used, "roster": roster}
-    inputs = {kind: paths_of(each, kind) for kind, each in sources.items() if each is not None}
-    folder = OutputFolder(out, force=force, inputs=[p for paths in inputs.values() for p in paths])
-    found = compare_nulls(
-        events,
-        selection,
-        options,
-        activity=activity,
-        arrivals=arrivals,
-        roster=roster,
-        by=by,
-        as_list=as_list,
-        models=models,
-        draws=draws,
-        seed=seed,
-    )
-    page = found.report()
-    for name in ["models", "centrality", "bands", "verdicts", "dropped"]:
-        folder.write_csv(f"{name}.csv", getattr(found, name))
-    if by:
-        folder.write_csv("density_scores.csv", found.density_scores)
-    for number, (group, comparison) in enumerate(found.groups.items(), 1):
-        label = re.sub(r"[^A-Za-z0-9]+", "-", f" {number} {group[:40]}" if by else "").rstrip("-")
-        with folder.file(f"network{label}.graphml") as path:
-            nx.write_graphml(comparison.network, path)
-    folder.write_text("report.html", page)
-    settings = {
-        "selection": selection or Selection(),
-        "options": options or ReadOptions(),
-        "files": inputs,
-        "by": by,
-        "as_list": as_list,
-        "models": {model.name: model.description for model in models},
-        "draws": draws,
+    sources = {
+        "events": events,
+        "activity": given_or_beside(activity, "activity", events, "events"),
+        "arrivals": None if as_list else given_or_beside(arrivals, "arrivals", events, "events"),
+        "roster": roster,
     }
-    notes = {name: comparison.notes for name, comparison in found.groups.items()}
-    folder.write_run("nulls", seed=found.seed, settings=settings, notes=found.notes, groups=notes)
+    files = {kind: paths_of(each, kind) for kind, each in sources.items() if each is not None}
+    inputs = [path for paths in files.values() for path in paths]
+    with open_output(out, "nulls", force=force, inputs=inputs) as folder:
+        found = compare_nulls(
+            events,
+            selection,
+            options,
+            activity=activity,
+            arrivals=arrivals,
+            roster=roster,
+            by=by,
+            as_list=as_list,
+            models=models,
+            draws=draws,
+            seed=seed,
+        )
+        _write_results(found, folder)
+        settings = {
+            "selection": selection or Selection(),
+            "options": options or ReadOptions(),
+            "files": files,
+            "by": by,
+            "as_list": as_list,
+            "models": {model.name: model.description for model in models},
+            "draws": draws,
+        }
+        folder.write_run(
+            seed=found.seed,
+            settings=settings,
+            read=found.accounts,
+            notes=found.notes,
+            groups={name: comparison.notes for name, comparison in found.groups.items()},
+        )
     return found
 
 
-def _arrivals_beside(events: Source) -> Path | None:
-    files = paths_of(events, "events")
-    beside = files[0].with_name("arrivals.csv") if len(files) == 1 else None
-    return beside if beside and beside.is_file() else None
+def _write_results(found: NullResults, folder: OutputFolder) -> None:
+    page = found.report()
+    for name in ["models", "centrality", "bands", "verdicts", "dropped"]:
+        folder.write_csv(f"{name}.csv", getattr(found, name))
+    if found.by:
+        folder.write_csv("density_scores.csv", found.density_scores)
+    for number, (group, comparison) in enumerate(found.groups.items(), 1):
+        label = f" {number} {group[:40]}" if found.by else ""
+        with folder.file(
+            f"network{re.sub('[^A-Za-z0-9]+', '-', label).rstrip('-')}.graphml"
+        ) as path:
+            nx.write_graphml(comparison.network, path)
+    folder.write_text("report.html", page)
+
+
+def _activity(
+    events: Source,
+    activity: Source | Literal[False] | None,
+    read: Events,
+    options: ReadOptions | None,
+    by: str | None,
+    accounts: list[Account],
+    notes: list[str],
+) -> pd.DataFrame | None:
+    """The bats' activity. A table that only lies beside the events must list all their bats."""
+    source = given_or_beside(activity, "activity", events, "events")
+    if activity is not None or source is None:
+        return None if source is None else read_activity(source, options, by, accounts)
+    own: list[Account] = []
+    with suppress(MissingColumnError):
+        table = read_activity(source, options, by, own)
+        if {*read.table["Leader_ID"], *read.table["Follower_ID"]} <= {*table["id"]}:
+            accounts += own
+            notes.append(f"Each bat's activity is taken from {source}, beside the events.")
+            return table
+    read.account.passed_over[str(source)] = "not the activity of these animals"
+    return None
 
 
 def _part(table: pd.DataFrame | None, group: str) -> pd.DataFrame | None:

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 import pandas as pd
 
 from herdsim.colony import ColonyRun, ColonyScenario, simulate_colony
+from herdsim.data.folders import open_output
 from herdsim.data.movebank import ONLY_HERDS, MovebankRows, Place
 from herdsim.data.output import OutputFolder
 from herdsim.data.spreadsheet import append_csv
@@ -70,24 +71,22 @@ def write_simulation(
     """
     template, seed = open_template(scenario, overrides), chosen_seed(seed)
     settings = template.make(seed=seed)
-    folder = OutputFolder(out, force=force, inputs=template.inputs([settings]))
-    record: dict[str, Any] = {"notes": template.notes}
-    if isinstance(settings, HerdScenario):
-        layout = None
-        if movebank:
-            movebank.check(settings.duration)
-            plane, origin = (
-                movebank.plane(settings.start_centre),
-                movebank.origin(settings.start_hour),
-            )
-            layout = MovebankRows(plane, origin, f"herdsim simulation with seed {seed}")
-            record["movebank"] = {"crs": plane.crs, "time_zero": f"{origin}Z"}
-        rows = _write_herd(HerdModel(settings, rng=seed), folder, layout, progress)
-    elif movebank:
+    if movebank and not isinstance(settings, HerdScenario):
         raise InputError(ONLY_HERDS)
-    else:
-        rows = _write_colony(settings, folder, seed)
-    folder.write_run("simulate", seed=seed, settings=settings, rows=rows, **record)
+    record: dict[str, Any] = {"notes": template.notes}
+    with open_output(out, "simulate", force=force, inputs=template.inputs([settings])) as folder:
+        if isinstance(settings, HerdScenario):
+            layout = None
+            if movebank:
+                movebank.check(settings.duration)
+                plane = movebank.plane(settings.start_centre)
+                origin = movebank.origin(settings.start_hour)
+                layout = MovebankRows(plane, origin, f"herdsim simulation with seed {seed}")
+                record["movebank"] = {"crs": plane.crs, "time_zero": f"{origin}Z"}
+            rows = _write_herd(HerdModel(settings, rng=seed), folder, layout, progress)
+        else:
+            rows = _write_colony(settings, folder, seed)
+        folder.write_run(seed=seed, settings=settings, rows=rows, **record)
     return Written(seed, rows, template.notes)
 
 

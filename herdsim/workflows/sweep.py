@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from herdsim import __version__
+from herdsim.data.folders import open_output
 from herdsim.data.movebank import ONLY_HERDS, Place
-from herdsim.data.output import OutputFolder, plain, read_run
+from herdsim.data.output import RUN, OutputFolder, plain, read_run
 from herdsim.dynamics.settings import with_changes
 from herdsim.errors import InputError
 from herdsim.herd import HerdScenario
@@ -81,20 +82,29 @@ def sweep(
     given = {"replicates": replicates, "samples": samples, "analyse": analyse}
     template = open_template(scenario, overrides)
     settings = _settings(template, vary, fit, given)
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch if out is None else out)
-        earlier = _earlier(path, force, resume)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        open_output(
+            scratch if out is None else out,
+            "sweep",
+            force=force,
+            inputs=filter(None, [template.path]),
+            resume=resume,
+            unfinished=_is_unfinished,
+        ) as folder,
+    ):
+        path = folder.path
+        earlier = read_run(path) if folder.holds(RUN) else {}
         plan = Plan(template, settings, chosen_seed(earlier.get("seed") if seed is None else seed))
         job = _job(plan, tables and out is not None, movebank)
         runs = _chosen_runs(plan, only)
-        inputs = [*filter(None, [template.path]), *map(Path, plan.rasters)]
-        folder = OutputFolder(path, force=force, inputs=inputs, resume=bool(earlier))
+        folder.add_inputs(plan.rasters)
         record = _record(plan, job, folder, sorted(set(only)))
         if earlier:
             _refuse_another_sweep(path, earlier, plan.seed, record)
         elif job.tables:
             _refuse_full_disk(path, sum(plan.positions[run.point - 1] for run in runs))
-        folder.write_run("sweep", seed=plan.seed, settings=record, finished=False)
+        folder.write_run(seed=plan.seed, settings=record, finished=False)
 
         journal = Journal(folder)
         left = [run for run in runs if not journal.has_succeeded(run.number)]
@@ -124,7 +134,7 @@ def sweep(
         if out is not None:
             _write(folder, job, plan.first.model, results, journal)
             ending = {"finished": True, "failed": len(results.failed), "notes": results.notes}
-            folder.write_run("sweep", seed=plan.seed, settings=record, **ending)
+            folder.write_run(seed=plan.seed, settings=record, **ending)
     return results
 
 
@@ -193,17 +203,9 @@ def _chosen_runs(plan: Plan, only: Iterable[int]) -> list[Run]:
     return [run for run in plan.runs() if not wanted or run.number in wanted]
 
 
-def _earlier(path: Path, force: bool, resume: bool) -> dict[str, Any]:
-    """The run.json of the sweep to go on with, if there is one."""
-    if force or not (path / (JOURNAL if not resume else "run.json")).is_file():
-        return {}
-    earlier = read_run(path, "sweep")
-    if not (resume or earlier.get("finished")):
-        raise InputError(
-            f"{path} holds an unfinished sweep. Add --resume to go on with it, or --force to start "
-            "again."
-        )
-    return earlier if resume else {}
+def _is_unfinished(path: Path) -> bool:
+    begun = (path / JOURNAL).is_file() and (path / RUN).is_file()
+    return begun and not read_run(path).get("finished")
 
 
 def _record(plan: Plan, job: Job, folder: OutputFolder, only: list[int]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ def file(tmp_path):
 
     def write(content, name="data.csv"):
         path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         is_text = isinstance(content, str)
         path.write_bytes(content.replace("|", "\n").encode() if is_text else content)
         return path

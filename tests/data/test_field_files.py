@@ -70,3 +70,28 @@ def test_colonies(field_data):
     assert read_boxes(folder / "bs_2007_boxes.csv")["first_occupied"].count() == 12
     second = Selection(where={"experiment": "exp2"})
     assert len(read_readings(folder / "feedr_chickadees.csv", second).table) == 15956
+
+
+def test_trials_and_readings_in_seconds(field_data):
+    seconds, folder = ReadOptions(time_unit="s"), field_data / "data/leaders"
+    for name, run, options, animals in [
+        ("ants_temnothorax_tandem", "H14T001R002", seconds, 2),
+        ("sheep_dog_trials1-6", "1-1", seconds, 16),
+        ("goats_departures", "1", None, 10),
+    ]:
+        tracks = read_tracks(folder / f"{name}.csv", Selection(where={"run": run}), options)
+        assert (len(tracks.ids), len(tracks.dropped)) == (animals, 0)
+    assert len(read_tracks(folder / "mflica_ts.csv").table) == 24_000
+    tits = field_data / "data/bats/tits_wytham_readings.csv"
+    assert len(read_readings(tits, options=seconds).table) == 88_816
+    with pytest.raises(InputError, match="--time-unit"):
+        read_readings(tits)
+
+
+@pytest.mark.parametrize("count", [5, 37])
+@pytest.mark.parametrize("spoil", [lambda x: x + 500_000, lambda x: 0 * x - 9999])
+def test_wild_fixes_among_the_caribou(field_data, count, spoil):
+    frame = read_tracks(field_data / "data/gps/newfoundland_xy.csv", CARIBOU).to_frame()
+    wild = frame.sample(count, random_state=1).index
+    frame.loc[wild, ["x", "y"]] = spoil(frame.loc[wild, ["x", "y"]])
+    assert sorted(read_tracks(frame).dropped["line"] - 1) == sorted(wild)

@@ -16,79 +16,10 @@ from herdsim.data.tracks import read_tracks
 from herdsim.errors import InputError
 
 
-def visible(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and path.name[0] != ".")
-    return sorted(path.relative_to(folder).as_posix() for path in files)
-
-
-@pytest.fixture
-def earlier(tmp_path):
-    out = OutputFolder(tmp_path / "out")
-    out.write_text("old.csv", "old")
-    out.write_text("parts/0.csv", "old")
-    OutputFolder(out.subfolder("inner")).write_text("deep.csv", "old")
-    out.write_run("fit", seed=1, settings={})
-    return out.path
-
-
-def test_earlier_results_are_refused(earlier):
-    with pytest.raises(InputError, match="--force"):
-        OutputFolder(earlier)
-
-
-def test_force_clears_results_at_the_first_write_and_keeps_other_files(earlier):
-    for name in ("notes.txt", "inner/mine.csv", "new.csv"):
-        (earlier / name).write_text("mine")
-    out = OutputFolder(earlier, force=True)
-    assert (earlier / "old.csv").exists()
-    out.write_text("new.csv", "result")
-    assert visible(earlier) == ["inner/mine.csv", "new.csv", "new.kept-1.csv", "notes.txt"]
-    assert (earlier / "new.kept-1.csv").read_text() == "mine"
-    assert not (earlier / "parts").exists()
-
-
-@pytest.mark.parametrize("name", ["old.csv", "inner/deep.csv"])
-def test_force_never_removes_an_input(earlier, name):
-    with pytest.raises(InputError, match="would replace the input"):
-        OutputFolder(earlier, force=True, inputs=[earlier / name])
-
-
-def test_an_input_is_never_overwritten(file):
-    source = file("mine", "tracks.csv")
-    with pytest.raises(InputError, match="would replace the input"):
-        OutputFolder(source.parent, inputs=[source]).write_text("tracks.csv", "result")
-    assert source.read_text() == "mine"
-
-
-def test_a_ledger_cannot_reach_outside_its_folder(earlier, file):
-    outside = file("mine")
-    (earlier / ".herdsim-files").write_text(f"../data.csv\n{outside}\n")
-    OutputFolder(earlier, force=True).write_text("new.csv", "")
-    assert outside.exists()
-
-
-def test_resume_keeps_what_is_there(earlier):
-    out = OutputFolder(earlier, resume=True)
-    out.write_text("old.csv", "newer")
-    out.remove("parts/0.csv")
-    assert visible(earlier) == ["inner/deep.csv", "old.csv", "run.json"]
-
-
-def test_an_interrupted_write_leaves_the_last_whole_file(earlier):
-    with (
-        pytest.raises(KeyboardInterrupt),
-        OutputFolder(earlier, resume=True).file("old.csv") as path,
-    ):
-        path.write_text("hal")
-        raise KeyboardInterrupt
-    assert (earlier / "old.csv").read_text() == "old"
-    assert not list(earlier.glob("*.partial"))
-
-
 def test_run_json_comes_back(tmp_path, file):
-    out = OutputFolder(tmp_path / "out", inputs=[file("abc")])
+    out = OutputFolder(tmp_path / "out", "fit", inputs=[file("abc")])
     settings = {"selection": Selection("a,b"), "n": np.int64(3), "cap": np.inf, "to": Path("x")}
-    out.write_run("fit", seed=7, settings=settings, converged=True)
+    out.write_run(seed=7, settings=settings, converged=True)
     run = read_run(out.path, "fit")
     assert (run["seed"], run["converged"], run["settings"]["n"]) == (7, True, 3)
     assert run["settings"]["selection"]["animals"] == ["a", "b"]

@@ -105,7 +105,7 @@ def test_the_plain_file_is_read_rightly(file):
 def test_two_sheets_of_data_need_a_choice(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
         for name in ("May", "June"):
-            pd.DataFrame({"id": [name]}).assign(t=0, x=0, y=0).to_excel(book, sheet_name=name)
+            pd.DataFrame({"id": [name]}).assign(time=0, x=0, y=0).to_excel(book, sheet_name=name)
     with pytest.raises(InputError, match="May, June with --sheet"):
         read_tracks(path)
     assert read_tracks(path, options=ReadOptions(sheet="june")).ids == ["June"]
@@ -122,23 +122,23 @@ def test_two_sheets_of_data_need_a_choice(tmp_path):
     ],
 )
 def test_numbers_follow_the_evidence(file, cells, values):
-    assert read_tracks(file(f"id,t,x,y|a,0,{cells}")).table.loc[0, ["x", "y"]].tolist() == values
+    assert read_tracks(file(f"id,time,x,y|a,0,{cells}")).table.loc[0, ["x", "y"]].tolist() == values
 
 
 def test_a_comma_that_could_be_either_needs_a_choice(file):
-    path = file('id,t,x,y|a,0,"1,234","5,678"')
+    path = file('id,time,x,y|a,0,"1,234","5,678"')
     with pytest.raises(InputError, match="--decimal"):
         read_tracks(path)
     assert read_tracks(path, options=ReadOptions(decimal="point")).table["x"][0] == 1234
 
 
 def test_degrees_with_minutes_and_hemispheres(file):
-    frame = read_tracks(file("id;t;lon;lat|a;0;15°30'36\u2033 W;22,25 S")).to_frame()
+    frame = read_tracks(file("id;time;lon;lat|a;0;15°30'36\u2033 W;22,25 S")).to_frame()
     assert frame.loc[0, ["lon", "lat"]].tolist() == pytest.approx([-15.51, -22.25])
 
 
 def test_row_names_from_r(file):
-    path = file('"id" "t" "x" "y"|"1" "a" 0 1 2|"2" "a" 1 30 40')
+    path = file('"id" "time" "x" "y"|"1" "a" 0 1 2|"2" "a" 1 30 40')
     assert read_tracks(path).table.to_numpy().tolist() == [["a", 0, 1, 2], ["a", 1, 30, 40]]
 
 
@@ -162,7 +162,7 @@ def test_refusals_name_the_cause(file, content, name, message):
         read_tracks(file(content, name))
 
 
-@pytest.mark.parametrize("limit", ["sources.MAX_ROWS", "sources.MAX_BYTES", "rows.MAX_ANIMALS"])
+@pytest.mark.parametrize("limit", ["sheets.MAX_ROWS", "files.MAX_BYTES", "rows.MAX_ANIMALS"])
 def test_limits(file, monkeypatch, limit):
     monkeypatch.setattr(f"herdsim.data.{limit}", 1)
     with pytest.raises(InputError, match="limit"):

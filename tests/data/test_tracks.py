@@ -74,17 +74,6 @@ def test_a_lasting_jump_is_kept_and_mentioned():
     assert "line 31" in tracks.notes[0]
 
 
-def test_a_spike_in_unknown_units_goes_only_from_dated_tracks():
-    frame = read_tracks(walk()).to_frame()[["id", "time", "x", "y"]]
-    frame.loc[7, "x"] += 1e6
-    for scale in (1, 1000):
-        scaled = frame.assign(x=frame["x"] * scale, y=frame["y"] * scale)
-        assert read_tracks(scaled).dropped["line"].tolist() == [8]
-    undated = read_tracks(frame.assign(time=range(40)))
-    assert undated.dropped.empty
-    assert "impossibly long" in undated.notes[0]
-
-
 @given(st.lists(st.integers(-6, 6), min_size=1, max_size=7))
 def test_the_fewest_fixes_are_left_out(places):
     def possible(kept):
@@ -191,7 +180,7 @@ def test_one_file_for_each_animal(file, tmp_path):
 
 
 def test_named_columns(file):
-    options = ReadOptions(columns={"id": "Goat", "time": "when", "x": "e", "y": "n"})
+    options = ReadOptions(columns={"id": "Goat", "time": "when", "x": "e", "y": "n"}, time_unit="h")
     table = read_tracks(file("id,goat,when,e,n|1,a,2,3,4"), options=options).table
     assert table.to_numpy().tolist() == [["a", 2, 3, 4]]
 
@@ -238,11 +227,11 @@ def test_hemispheres_in_columns_of_their_own(file):
 
 
 def test_x_and_y_that_the_header_calls_degrees(file):
-    assert read_tracks(file("id,t,x (deg),y (deg)|a,0,15.1,45.1")).geographic
+    assert read_tracks(file("id,time,x (deg),y (deg)|a,0,15.1,45.1")).geographic
 
 
 def test_utm_zones_are_not_mixed(file):
-    text = "id,t,utm-easting,utm-northing,utm-zone|a,0,730000,5000000,32T|a,99,270000,5000000,"
+    text = "id,time,utm-easting,utm-northing,utm-zone|a,0,730000,5000000,32T|a,99,270000,5000000,"
     assert len(read_tracks(file(text + "32U")).table) == 2
     with pytest.raises(InputError, match="zones 32, 33"):
         read_tracks(file(text + "33T"))
@@ -291,7 +280,7 @@ def test_doubtful_ids_are_kept_and_mentioned(ids, note):
 
 @pytest.mark.parametrize(("header", "unit"), [("x (km),y (km)", None), ("x,y", "km")])
 def test_kilometres_are_not_taken_for_the_metres_of_a_crs(file, header, unit):
-    source = file(f"id,t,{header}|a,0,500.1,7500.2|a,1,500.9,7501.1")
+    source = file(f"id,time,{header}|a,0,500.1,7500.2|a,1,500.9,7501.1")
     with pytest.raises(InputError, match="in km, but EPSG:32736 counts in m"):
         read_tracks(source, options=ReadOptions(crs="EPSG:32736", length_unit=unit))
     assert read_tracks(source, options=ReadOptions(length_unit=unit)).unit == "km"

@@ -126,6 +126,8 @@ def test_saved_data_hold_the_whole_run_and_its_changes(tmp_path):
     assert record["settings"]["alpha"] == 1.2
     assert record["changes"] == [{"hour": 2, "key": "alpha", "value": 3}]
     assert len(herdsim.read_tracks(tmp_path / "tracks.csv").table) == 3 * 20
+    (tmp_path / "run.zip").write_bytes(saved(session, "data"))
+    assert len(herdsim.read_tracks(tmp_path / "run.zip").table) == 3 * 20
     assert herdsim.animate(tmp_path, tmp_path / "run.gif", seconds=0.1, width=320).exists()
 
 
@@ -135,6 +137,8 @@ def test_a_colonys_saved_data_give_the_same_events(tmp_path):
     run = session.live.result()
     from_files = herdsim.find_events(tmp_path / "readings.csv", boxes=tmp_path / "boxes.csv")
     assert len(from_files.events) > 0
+    (tmp_path / "run.zip").write_bytes(saved(session, "data"))
+    assert herdsim.find_events(tmp_path / "run.zip").events.equals(from_files.events)
     assert from_files.events.equals(herdsim.find_events(run.readings, boxes=run.boxes).events)
 
 

@@ -14,11 +14,11 @@ IDS = ["007", "=1+1", "NA?", "Älg, <b>"]
 
 
 def store(fit, path):
-    folder = OutputFolder(path)
+    folder = OutputFolder(path, "fit")
     for name, content in fit_files(fit).items():
         with folder.file(name) as file:
             file.write_bytes(content)
-    folder.write_run("fit", seed=fit.seed, settings={})
+    folder.write_run(seed=fit.seed, settings={})
     return path
 
 
@@ -27,11 +27,11 @@ def run():
     return simulate_herd(seed=1, followers=4, ids=IDS, synchronised=False, duration=40)
 
 
-def on_earth(run, form):
+def on_earth(run, form, zone):
     """The tracks in degrees, across the night when European clocks went forward."""
     times = pd.Timestamp("2024-03-30T12:00", tz="UTC") + pd.to_timedelta(run.tracks["time"], "h")
     table = run.tracks[["id"]].assign(
-        time=times.dt.tz_convert("Europe/Oslo").map(lambda time: time.strftime(form)),
+        time=times.dt.tz_convert(zone).map(lambda time: time.strftime(form)),
         lon=10 + run.tracks["x"] / 1e3,
         lat=60 + run.tracks["y"] / 1e3,
         sex=run.tracks["id"].map({"007": "f", "=1+1": "m"}),
@@ -50,7 +50,8 @@ def on_earth(run, form):
     ],
 )
 def test_a_fit_comes_back_whole(run, posed, tmp_path, form, zone):
-    source, columns = (on_earth(run, form), ["sex"]) if form else (run.tracks, [])
+    written_in = "Europe/Oslo" if zone or "%z" in str(form) else "UTC"
+    source, columns = (on_earth(run, form, written_in), ["sex"]) if form else (run.tracks, [])
     tracks = read_tracks(source, options=ReadOptions(timezone=zone), animal_columns=columns)
     snow = {"snow": {"times": [0, 20.5], "values": [0, 1]}}
     fit = posed(tracks, run.scenario, time_covariates=snow, priors={"rho": "lognormal:2,1"})

@@ -44,7 +44,7 @@ def test_one_worker_interrupted_again_and_again_gives_the_same_draws(whole, tmp_
             raise KeyboardInterrupt
 
     for attempt in range(1000):
-        folder, seed = OutputFolder(tmp_path, resume=True), None if attempt else 1
+        folder, seed = OutputFolder(tmp_path, "fit"), None if attempt else 1
         try:
             found = fit(TRACKS, seed=seed, workers=1, progress=interrupt, checkpoints=folder)
             break
@@ -55,23 +55,23 @@ def test_one_worker_interrupted_again_and_again_gives_the_same_draws(whole, tmp_
 
 
 def test_time_running_out_before_rest_is_decided_leaves_the_question_open(whole, tmp_path):
-    late = fit(TRACKS, seed=1, max_minutes=1e-6, checkpoints=OutputFolder(tmp_path))
+    late = fit(TRACKS, seed=1, max_minutes=1e-6, checkpoints=OutputFolder(tmp_path, "fit"))
     assert not late.converged and "Time ran out before" in late.notes[0]
-    assert_same(fit(TRACKS, checkpoints=OutputFolder(tmp_path, resume=True)), whole)
+    assert_same(fit(TRACKS, checkpoints=OutputFolder(tmp_path, "fit")), whole)
 
 
 def test_a_checkpoint_of_another_fit_is_refused(tmp_path):
-    fit(TRACKS, PAPER, seed=1, max_minutes=1e-6, checkpoints=OutputFolder(tmp_path))
+    fit(TRACKS, PAPER, seed=1, max_minutes=1e-6, checkpoints=OutputFolder(tmp_path, "fit"))
     for tracks, model, seed, named in (
         (read_tracks(TABLE[1:]), PAPER, 1, "the fixes"),
         (TRACKS, Model(rest=False, leader="ou"), 1, "leader"),
         (TRACKS, PAPER, 2, "the seed"),
     ):
         with pytest.raises(InputError, match=f"differs in: {named}"):
-            fit(tracks, model, seed=seed, checkpoints=OutputFolder(tmp_path, resume=True))
+            fit(tracks, model, seed=seed, checkpoints=OutputFolder(tmp_path, "fit"))
     (tmp_path / "checkpoint.npz").write_bytes(b"PK\x03\x04")
     with pytest.raises(InputError, match="damaged"):
-        fit(TRACKS, PAPER, checkpoints=OutputFolder(tmp_path, resume=True))
+        fit(TRACKS, PAPER, checkpoints=OutputFolder(tmp_path, "fit"))
 
 
 def test_units_origin_and_row_order_change_no_conclusion(whole):

@@ -1,5 +1,6 @@
 """Weighing and mixing modes, checked on a posterior that plain chains can cover."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -59,9 +60,14 @@ def test_chains_are_grouped_by_overlap():
 def test_weighing_stops_when_time_runs_out(tmp_path):
     with ThreadPoolExecutor(1) as pool:
         run = replace(held_apart(pool, 3, 30), effort=2)
-    Checkpoints(OutputFolder(tmp_path), TRACKS, MODEL).save(Saved(1, False, [], [run]))
-    folder, stages = OutputFolder(tmp_path, resume=True), []
-    found = fit(TRACKS, MODEL, checkpoints=folder, max_minutes=0.005, progress=stages.append)
+    Checkpoints(OutputFolder(tmp_path, "fit"), TRACKS, MODEL).save(Saved(1, False, [], [run]))
+    folder, stages = OutputFolder(tmp_path, "fit"), []
+
+    def dawdle(progress):  # So that time runs out then, however fast the machine is
+        stages.append(progress)
+        time.sleep(0.6 * ("weighing" in progress.stage))
+
+    found = fit(TRACKS, MODEL, checkpoints=folder, max_minutes=0.01, progress=dawdle)
     stages = [each.stage for each in stages if each.stage != "compiling"]
     assert "weighing" in stages[-1] and not found.converged and not found.notes
     assert Checkpoints(folder, TRACKS, MODEL).load(None).runs[0].phase == "apart"
@@ -82,8 +88,8 @@ def test_two_regions_mix_to_the_plain_posterior(plain, pool, tmp_path):
     run = replace(run, **late, effort=0.4)
     sides, _ = settle(PROBLEM, run, weigh_modes(PROBLEM, run, pool, lambda: None))
     assert len(sides) == 2
-    Checkpoints(OutputFolder(tmp_path), TRACKS, MODEL).save(Saved(1, False, [], sides))
-    folder = OutputFolder(tmp_path, resume=True)
+    Checkpoints(OutputFolder(tmp_path, "fit"), TRACKS, MODEL).save(Saved(1, False, [], sides))
+    folder = OutputFolder(tmp_path, "fit")
     mixed = fit(TRACKS, MODEL, checkpoints=folder)
     assert mixed.converged and "more than one explanation" in mixed.notes[-1]
 

@@ -49,6 +49,6 @@ def test_the_reindeer_within_the_mode_that_the_reference_found(field_data, tmp_p
     with ThreadPoolExecutor(2) as pool:
         while run.phase != "sampling" or run.done - run.since < 5000:
             run = go_on(problem, replace(run, undecided=["held"]), 1000, pool)
-    Checkpoints(OutputFolder(tmp_path), tracks, MODEL).save(Saved(1, False, [], [run]))
-    found = fit(tracks, MODEL, max_minutes=1e-9, checkpoints=OutputFolder(tmp_path, resume=True))
+    Checkpoints(OutputFolder(tmp_path, "fit"), tracks, MODEL).save(Saved(1, False, [], [run]))
+    found = fit(tracks, MODEL, max_minutes=1e-9, checkpoints=OutputFolder(tmp_path, "fit"))
     assert_matches(found, field_data / "reference", "reindeer")

@@ -15,8 +15,8 @@ from herdsim.sweeps.results import judge_design, mean_and_interval
 
 
 def test_intervals_are_those_of_scipy():
-    table = pd.DataFrame({"group": 1, "spread": [1, 2, 4, np.nan], "converged": [1, 1, 0, 1]})
-    student = stats.ttest_1samp([1, 2, 4], 0).confidence_interval()
+    table = pd.DataFrame({"group": 1, "spread": [11, 12, 14, np.nan], "converged": [1, 1, 0, 1]})
+    student = stats.ttest_1samp([11, 12, 14], 0).confidence_interval()
     wilson = stats.binomtest(3, 4).proportion_ci(method="wilson")
     for name, expected in ("spread", student), ("converged", wilson):
         found = mean_and_interval(table, name, ["group"]).loc[1, ["low", "high"]]
@@ -68,8 +68,8 @@ def test_a_herd_is_fitted_and_judged_against_its_truth(tmp_path, in_process, fit
     assert found.runs.loc[0, ["converged", "state_accuracy"]].tolist() == [1, 1]
 
     # A fit's folder is a scenario too, from which each run takes its own draw.
-    folder = OutputFolder(tmp_path / "fit")
-    folder.write_run("fit", seed=fit.seed, settings={})
+    folder = OutputFolder(tmp_path / "fit", "fit")
+    folder.write_run(seed=fit.seed, settings={})
     for name, content in fit_files(fit).items():
         (folder.path / name).write_bytes(content)
     again = sweep(tmp_path / "fit", {"sigma": [0.5, 2]}, replicates=1, seed=1, out=tmp_path / "out")

@@ -77,8 +77,8 @@ def test_a_run_that_always_kills_its_worker_fails_alone(tmp_path):
             outcome = Outcome([{"run": number} for number in numbers], [], {})
             yield queue.popleft(), None if 2 in numbers else outcome, tmp_path / "staged"
 
-    journal = Journal(OutputFolder(tmp_path))
+    journal = Journal(OutputFolder(tmp_path, "sweep"))
     journal.follow(workers(), queue, lambda count: None)
-    assert attempts == [[1, 2, 3], [1, 2, 3], [3], [2], [2], [2], [1], [4]]
+    assert attempts == [[1, 2, 3], [1, 2, 3], [3], [2], [1], [4]]
     assert [journal.has_succeeded(run.number) for run in runs] == [True, False, True, True]
     assert "worker died" in journal.runs[2]["error"]

@@ -113,8 +113,8 @@ def alive(process):
 
 
 @pytest.fixture
-def cluster(tmp_path):
-    """The address of a scheduler with two workers, which work in a folder of their own."""
+def cluster(tmp_path, request):
+    """The address of a scheduler with two workers or more, which work in a folder of their own."""
     distributed = pytest.importorskip("distributed")
     away = tmp_path / "cluster"
     away.mkdir()
@@ -134,9 +134,10 @@ def cluster(tmp_path):
         worker = partial(
             start, "worker", address, "--nthreads=1", "--no-nanny", "--local-directory=."
         )
-        processes += [worker(), worker()]
+        count = getattr(request, "param", 2)
+        processes += [worker() for _ in range(count)]
         with distributed.Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=300)
+            client.wait_for_workers(count, timeout=300)
         assert {c.laddr.ip for each in processes for c in each.net_connections()} == {"127.0.0.1"}
         yield address
 
@@ -157,6 +158,29 @@ def test_a_cluster_gives_the_same_files_without_a_shared_disk_and_survives_a_dea
         if name == "herd":
             assert not list((tmp_path / "cluster").rglob("*.parquet"))
     assert not trigger.exists()
+
+
+@pytest.mark.parametrize("cluster", [4], indirect=True)
+def test_a_deadly_run_costs_three_workers_and_no_other_run(tmp_path, cluster, own_rules):
+    deaths, here = tmp_path / "deaths", os.getpid()
+
+    @recruitment_rule("mine")
+    def rule(leader, follower):
+        if os.getpid() != here:
+            with deaths.open("a") as log:
+                log.write("x")
+            os._exit(9)
+        return 1
+
+    options = COLONY | {"vary": {"rule": ["mine", "M1", "M2", "M3", "M4", "M5"]}, "replicates": 1}
+    found = sweep("colony", scheduler=cluster, **options)
+    assert list(found.failed["rule"]) == ["mine"] and deaths.read_text() == "xxx"
+
+
+def test_a_worker_with_other_code_is_refused(cluster, monkeypatch):
+    monkeypatch.setattr("herdsim.sweeps.cluster._code_digest", lambda: "edited")
+    with pytest.raises(InputError, match="another herdsim"):
+        sweep("herd", scheduler=cluster)
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):

@@ -32,11 +32,11 @@ def fits():
 
 
 def save(result, path):
-    folder = OutputFolder(path)
+    folder = OutputFolder(path, "fit")
     for name, content in fit_files(result).items():
         with folder.file(name) as file:
             file.write_bytes(content)
-    folder.write_run("fit", seed=result.seed, settings={})
+    folder.write_run(seed=result.seed, settings={})
     return path
 
 

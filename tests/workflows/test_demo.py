@@ -34,6 +34,11 @@ def test_the_demo_needs_no_options_and_can_be_run_again(tmp_path, monkeypatch):
             write_demo("herdsim-demo", progress=stop_once_simulated)
     assert tracks.read_bytes() == before
 
+    tracks.write_text("mine")
+    with pytest.raises(InputError, match="--force"):
+        write_demo("herdsim-demo")
+    assert tracks.read_text() == "mine"
+
 
 def test_the_demo_keeps_a_users_own_run_in_a_folder_that_it_would_use(tmp_path):
     write_simulation("herd", tmp_path / "herd", overrides={"followers": 2}, seed=7)

@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import networkx as nx
 import numpy as np
@@ -9,7 +10,7 @@ from typer.testing import CliRunner
 from analysis.pairing_samples import listed_events
 from herdsim.cli import app
 from herdsim.colony import ColonyScenario, simulate_colony
-from herdsim.data.options import Selection
+from herdsim.data.options import ReadOptions, Selection
 from herdsim.errors import InputError
 from herdsim.workflows.events import find_events
 from herdsim.workflows.nulls import compare_nulls, write_nulls
@@ -37,11 +38,10 @@ def test_readings_to_report_with_ids_as_text(colony, tmp_path, monkeypatch):
     said = herdsim("events", "readings.csv", "--boxes", "boxes.csv", "--deadline", "4:30")
     assert "04:30*" in said
     said = herdsim("events", "readings.csv", "--boxes", "boxes.csv", "--out", "e")
-    assert "herdsim nulls e/events.csv --activity e/activity.csv" in said
-    said = herdsim(
-        "nulls", "e/events.csv", "--activity", "e/activity.csv", "--seed", 1, "--draws", 500
-    )
-    assert "Verdict" in said and "parties" in said and "arrivals.csv beside" in said
+    assert said.rstrip().endswith("herdsim nulls e/events.csv")
+    said = herdsim("nulls", "e/events.csv", "--seed", 1, "--draws", 500)
+    assert "Verdict" in said and "parties" in said and "arrivals.csv, beside" in said
+    assert "activity.csv, beside" in said
 
     out = tmp_path / "herdsim-nulls"
     assert set(nx.read_graphml(out / "network.graphml")) == set(ODD_IDS)
@@ -56,6 +56,51 @@ def test_readings_to_report_with_ids_as_text(colony, tmp_path, monkeypatch):
         found.events, activity=found.activity, arrivals=found.arrivals, seed=1, draws=500
     )
     pd.testing.assert_frame_equal(pd.read_csv(out / "models.csv"), same.models, check_dtype=False)
+
+
+def test_boxes_beside_the_readings_are_used_and_said(colony, tmp_path):
+    season = tmp_path / "my season"
+    season.mkdir()
+    colony[0].to_csv(season / "log.csv", index=False)
+    colony[1].to_excel(season / "Boxes.xlsx", index=False)
+    with_dates, without = (len(find_events(colony[0], boxes=b).events) for b in (colony[1], None))
+    assert with_dates < without == len(find_events(season, boxes=False).events)
+    said = herdsim("events", season, "--out", tmp_path / "my events")
+    assert f"Found {with_dates} events" in said and "Boxes.xlsx, beside the readings" in said
+    assert "Verdict" in herdsim(
+        *shlex.split(said.rpartition("herdsim ")[2]), "--out", tmp_path / "n"
+    )
+    readings, boxes = json.loads((tmp_path / "my events/run.json").read_text())["read"]
+    assert (readings["animals"], readings["columns"]["box"]) == (8, ["box"])
+    assert boxes["files"] == [str(season / "Boxes.xlsx")]
+
+    colony[1][["box", "x", "y"]].to_excel(season / "Boxes.xlsx", index=False)
+    assert len(find_events(season / "log.csv").events) == without
+
+
+def test_activity_of_other_animals_is_passed_over(two_years, tmp_path):
+    two_years[0][:60].to_csv(tmp_path / "events.csv", index=False)
+    two_years[1][:6].to_csv(tmp_path / "activity.csv", index=False)
+    for activity, models in (None, 5), (False, 3):
+        assert len(compare_nulls(tmp_path, activity=activity, draws=100).models) == models
+    two_years[1][:3].to_csv(tmp_path / "activity.csv", index=False)
+    found = compare_nulls(tmp_path / "events.csv", draws=100)
+    assert len(found.models) == 3 and "activity.csv" in found.accounts[0].lines()[1]
+
+
+def test_deadlines_need_local_time_and_this_years_dates(colony):
+    readings, boxes = colony
+    utc = readings.assign(
+        time=readings["time"].dt.tz_localize("Europe/Berlin").dt.tz_convert("UTC")
+    )
+    with pytest.raises(InputError, match="--timezone"):
+        find_events(utc, boxes=boxes)
+    local = find_events(utc, options=ReadOptions(timezone="Europe/Berlin"), boxes=boxes)
+    assert len(local.events) == len(find_events(readings, boxes=boxes).events)
+    for years in -1, 1:
+        other = boxes.assign(first_occupied=boxes["first_occupied"] + pd.DateOffset(years=years))
+        with pytest.raises(InputError, match="Check the year"):
+            find_events(readings, boxes=other)
 
 
 def test_boxes_that_match_no_reading_are_refused(colony):
@@ -81,7 +126,7 @@ def test_events_without_their_box_form_no_chains():
 
 
 def test_no_events_is_a_result_for_events_and_a_message_for_nulls(tmp_path, command):
-    (tmp_path / "readings.csv").write_text("id,time,box\nA,1,x\nB,1.5,x\nA,2,x\nB,3,x\n")
+    (tmp_path / "readings.csv").write_text("id,time_h,box\nA,1,x\nB,1.5,x\nA,2,x\nB,3,x\n")
     assert "no events" in herdsim("events", tmp_path / "readings.csv", "--out", tmp_path / "e")
     assert "no events" in command("nulls", "e/events.csv", status=2).stderr
 

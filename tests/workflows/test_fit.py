@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 import herdsim
 from herdsim import InputError
 from herdsim.cli import app
+from herdsim.errors import HerdsimWarning
 from herdsim.workflows import fit as workflow
 from herdsim.workflows.fit_results import FitResults
 
@@ -123,6 +124,32 @@ def test_a_fit_is_a_scenario(fitted, tmp_path):
     assert alpha in herdsim.load_fit(fitted[0]).draws["alpha"]
 
 
+def test_a_fit_with_the_name_of_a_built_in_scenario_needs_a_choice(fitted, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(fitted[0], "resting")
+    with pytest.raises(InputError, match=r"\./resting .* builtin:resting"):
+        herdsim.load_scenario("resting")
+    assert [herdsim.load_scenario(n).followers for n in ("./resting", "builtin:resting")] == [3, 5]
+    (tmp_path / "herd").mkdir()
+    with pytest.warns(HerdsimWarning, match="built-in"):
+        herdsim.load_scenario("herd")
+
+
+def test_a_forced_fit_that_is_stopped_leaves_the_old_one(collars, fitted, tmp_path, no_page):
+    out = shutil.copytree(fitted[0], tmp_path / "fit")
+    settings = {"switching": False, "rest": False, "seed": 2, "out": out}
+
+    def stop(progress):
+        if progress.stage == "warming up":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        herdsim.fit_herd(collars, force=True, progress=stop, **settings)
+    assert contents(out) == contents(fitted[0]) and herdsim.load_fit(out).seed == 1
+    herdsim.fit_herd(collars, force=True, resume=True, **settings)
+    assert herdsim.load_fit(out).seed == 2 and not list(out.rglob("checkpoint.npz"))
+
+
 def test_running_out_of_time_is_said_everywhere_and_can_be_resumed(
     collars, fitted, tmp_path, request
 ):
@@ -131,6 +158,8 @@ def test_running_out_of_time_is_said_everywhere_and_can_be_resumed(
     inputs = {"tracks.csv", "tracks.geojson", "dropped.csv", "checkpoint.npz", ".herdsim-files"}
     for file in tmp_path.iterdir():
         assert file.name in inputs or b"not converged" in file.read_bytes(), file.name
+    with pytest.warns(HerdsimWarning, match="not converged"):
+        herdsim.simulate(tmp_path)
     with pytest.raises(InputError, match="--resume"):
         run(*words)
     with pytest.raises(InputError, match="cannot be resumed"):

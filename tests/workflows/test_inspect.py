@@ -1,6 +1,7 @@
 import json
 import shlex
 
+import numpy as np
 import pandas as pd
 import pytest
 import typer
@@ -10,8 +11,10 @@ from herdsim.cli import app
 from herdsim.data.options import ReadOptions, Selection
 from herdsim.data.together import require_herd
 from herdsim.data.tracks import read_tracks
+from herdsim.errors import InputError
 from herdsim.herd import simulate_herd
 from herdsim.workflows.inspect import inspect_tracks, write_inspection
+from herdsim.workflows.simulate import write_simulation
 
 IDS = ["<b>Åsa</b>", "$\\bad{$", "=1+1", "a,b", "it's $(me)"]
 
@@ -90,3 +93,33 @@ def test_tiny_files_get_a_report(tmp_path, rows):
     (path := tmp_path / "tiny.csv").write_text("id,time,x,y\n" + rows)
     assert write_inspection(path, tmp_path / "out").groups.empty
     assert "Who was tracked when" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+def test_results_in_an_input_folder_do_not_change_what_it_means(tmp_path):
+    for name, own in simulate_herd(seed=1).tracks.groupby("id"):
+        own.to_csv(tmp_path / f"collar {name}.csv", index=False)
+    write_inspection(tmp_path, tmp_path, Selection("1,2"))
+    for _ in range(2):
+        assert len(write_inspection(tmp_path, tmp_path, force=True).tracks.ids) == 5
+    (account,) = json.loads((tmp_path / "run.json").read_text())["read"]
+    assert (len(account["files"]), account["time"], account["hours"]) == (5, "hours", 98)
+    assert account["passed_over"][str(tmp_path / "tracks.csv")] == "herdsim's results"
+    write_simulation("herd", tmp_path, force=True)
+    with pytest.raises(InputError, match=r"both herdsim's tracks\.csv and your collar 1"):
+        read_tracks(tmp_path)
+
+
+@pytest.mark.parametrize("ride", [0, 25])
+def test_no_proposed_window_holds_a_ride(ride):
+    herd = simulate_herd(seed=1, lambda12=0, duration=160).tracks
+    carried = herd.assign(x=herd["x"] + 400 * np.clip(herd["time"] / 2 - ride, 0, 2))
+    groups = inspect_tracks(carried).groups[["start", "end"]].astype(float)
+    assert len(groups) and ((groups["end"] <= 2 * ride) | (groups["start"] >= 2 * ride + 4)).all()
+
+
+def test_bounds_and_any_id_on_a_narrow_console(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    herd = simulate_herd(seed=1, followers=3, lambda12=0, ids=["Żubr", "Ťapka", "鹿"]).tracks
+    herd.assign(hdop=herd["time"]).to_csv(tmp_path / "herd.csv", index=False)
+    said = command("inspect", "herd.csv", "--where", "hdop<=80").stdout
+    assert "Read 123 fixes of 3 animals" in said and "\\u017bubr" in said

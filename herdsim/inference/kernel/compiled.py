@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import register_jitable, typeof_impl
 
+from herdsim.caching import cached_jit
 from herdsim.dynamics import transitions
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -36,14 +37,14 @@ class _Compiled:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         self._function = function
         self._options: dict[str, Any] = (
-            _OPTIONS | options | {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
+            _OPTIONS | options | {"nogil": True, "no_cfunc_wrapper": True}
         )
         self.inner = self._compile("inner", no_cpython_wrapper=True)
 
     def _compile(self, kind: str, **options: Any) -> Any:
         twin = FunctionType(self._function.__code__, self._function.__globals__)
         twin.__qualname__ = f"{self._function.__qualname__}_{kind}_{DIGEST}"
-        return numba.njit(twin, **self._options, **options)
+        return cached_jit(twin, **self._options, **options)
 
     @cached_property
     def _outer(self) -> Any:
