@@ -42,7 +42,8 @@ def parse_numbers(text: pd.Series, decimal: str | None, comma_likely: bool = Fal
 def parse_degrees(text: pd.Series, decimal: str | None) -> np.ndarray:
     """As `parse_numbers`, and also 22.38°S and 22°22'46" S."""
     values = parse_numbers(text, decimal, comma_likely=True)
-    left = np.isnan(values) & text.str.contains("[0-9]").to_numpy()
+    left = np.isnan(values)
+    left[left] = text[left].str.contains("[0-9]").to_numpy()
     if left.any():
         parts = text[left].str.replace(",", ".").str.replace("\u2212", "-").str.extract(_ANGLE)
         minutes, seconds = (_floats(parts[name].fillna("0")) for name in ("minutes", "seconds"))

@@ -103,11 +103,14 @@ def from_rows(rows: Iterator[tuple[int, list[str]]], width: int, places: list[in
             return pa.concat_tables(batches).to_pandas(types_mapper=_TEXT.get)
 
 
-def from_columns(columns: list[Any], places: list[int], first_line: int = 1) -> pd.DataFrame:
-    """A sheet's cells from Arrow columns of any type, as text that keeps every digit."""
+def from_columns(columns: list[Any], places: list[int]) -> pd.DataFrame:
+    """A sheet's cells from Arrow columns of any type, as text that keeps every digit.
+
+    Their lines count rows from 1.
+    """
     text = {str(at): _trimmed(_lossless(each)) for at, each in zip(places, columns, strict=True)}
     cells = pa.table(text).to_pandas(types_mapper=_TEXT.get)
-    return cells.assign(line=np.arange(len(cells), dtype=np.int32) + first_line, overlong=False)
+    return cells.assign(line=np.arange(len(cells), dtype=np.int32) + 1, overlong=False)
 
 
 def _lossless(column: Any) -> Any:

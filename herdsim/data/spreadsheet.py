@@ -22,8 +22,10 @@ def protect(text: pd.Series) -> pd.Series:
 
 def unprotect(text: pd.Series) -> pd.Series:
     """Undo `protect`."""
+    if not text.str.startswith("'", na=False).any():
+        return text
     marked = text.str.match("'" + _FORMULA, na=False)
-    return text.mask(marked, text[marked].str[1:]) if marked.any() else text
+    return text.mask(marked, text[marked].str[1:])
 
 
 def iso_stamps(times: pd.Series) -> pd.Series:

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 import chardet
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -17,6 +18,7 @@ from herdsim.data.sheets import TITLE_LINES, Sheet, check_rows, find_header, fro
 from herdsim.errors import InputError
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_BLOCK = 2**24  # Bytes that Arrow parses at once
 
 
 def decoded(data: bytes, options: ReadOptions) -> io.TextIOWrapper:
@@ -58,11 +60,12 @@ def _read_regular(
         return None
     wanted = [str(place) for place in places]
     try:
-        table = pyarrow.csv.read_csv(
+        batches = pyarrow.csv.open_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
                 column_names=[str(place) for place in range(width)],
                 skip_rows=skip,
+                block_size=_BLOCK,
                 encoding="utf-8" if encoding == "ascii" else encoding,
             ),
             pyarrow.csv.ParseOptions(
@@ -72,9 +75,13 @@ def _read_regular(
                 include_columns=wanted, column_types=dict.fromkeys(wanted, pa.large_string())
             ),
         )
+        parts = [from_columns(batch.columns, places) for batch in batches]
     except pa.ArrowInvalid:
         return None
-    return from_columns(table.columns, places, first_line=skip + 1)
+    if not parts:
+        return None
+    cells = pd.concat(parts, ignore_index=True)
+    return cells.assign(line=np.arange(len(cells), dtype=np.int32) + skip + 1)
 
 
 def _numbered(lines: Iterable[str], first: int, separator: str) -> Iterator[tuple[int, list[str]]]:

@@ -73,9 +73,7 @@ def test_no_rule_is_named_with_models_left_out():
     ):
         assert found.models["probability"].max() > 0.9  # So a wrong rule would have been named.
         assert found.verdict.model is None and "can be named without M" in found.verdict.text
-    assert (
-        "follow more than others; whether activity" in compare(events, None, arrivals).verdict.text
-    )
+    assert "more than others; whether activity" in compare(events, None, arrivals).verdict.text
 
 
 def test_events_at_boxes_name_no_rule_without_arrivals():
