@@ -3,8 +3,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --editable
+TEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo explore test lint docs
+.PHONY: demo explore test test-all lint docs
 
 demo: $(VENV)/.core
 	$(BIN)/herdsim demo
@@ -13,7 +14,10 @@ explore: $(VENV)/.explore
 	$(BIN)/herdsim explore
 
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest
+	$(TEST) -m "not slow"
+
+test-all: $(VENV)/.dev
+	$(TEST)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

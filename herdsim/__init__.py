@@ -12,6 +12,7 @@ _PUBLIC = {
     "Follower": "herd",
     "HerdModel": "herd",
     "HerdScenario": "herd",
+    "HerdsimWarning": "errors",
     "InputError": "errors",
     "NullModel": "nullmodels.models",
     "ReadOptions": "data.options",

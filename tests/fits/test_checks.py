@@ -70,6 +70,7 @@ def test_residual_tests_have_their_stated_law_and_catch_each_fault():
     assert not any(judge(scores)[name][-1] for name, scores in faults.items())
 
 
+@pytest.mark.slow
 def test_a_resting_herd_passes_with_rest_and_fails_without(posed):
     run = simulate_herd(seed=1, duration=200, fix_jitter=0.2, miss_chance=0.05, **REST)
     tracks = read_tracks(run.tracks)

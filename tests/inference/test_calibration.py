@@ -1,6 +1,10 @@
 """A small simulation-based calibration. The full study is analysis/calibration.py."""
 
+import pytest
+
 from analysis.calibration import calibrate, rank_table, state_table
+
+pytestmark = pytest.mark.slow
 
 
 def largest_z(states):

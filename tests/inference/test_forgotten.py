@@ -19,6 +19,8 @@ from herdsim.inference.kernel.layout import Paths
 from herdsim.inference.kernel.lulls import update_lulls
 from tests.inference.cases import random_case
 
+pytestmark = pytest.mark.slow
+
 
 def following(paths, animal, start, end):
     """How long an animal follows between two times."""

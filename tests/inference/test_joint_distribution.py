@@ -25,6 +25,8 @@ from herdsim.inference.kernel.parameter_moves import MOTION_STEPS, RATE_STEPS
 from herdsim.inference.model import LeaderStart, Model
 from herdsim.inference.problem import prepare
 
+pytestmark = pytest.mark.slow
+
 TIMES = {"a": [0, 1, 2, 3.5, 5], "b": [0, 1, 2.1, 3.1, 4.4], "c": [0.6, 2, 3, 4, 5, 5.5]}
 MEDIANS = {"alpha": 1.2, "rho": 3, "sigma": 1, "sigma_bm": 2, "lambda12": 0.5, "lambda21": 0.8}
 REST = {"rest_pace": 0.15, "rest_start": 0.6, "rest_end": 0.9}

@@ -16,6 +16,8 @@ from herdsim.inference.model import Model
 from herdsim.inference.problem import prepare
 from tests.inference.cases import reference_data
 
+pytestmark = pytest.mark.slow
+
 # Animal b stays behind, and then catches up.
 FIXES = pd.DataFrame(
     {

@@ -18,6 +18,8 @@ from herdsim.inference.model import Model
 from herdsim.inference.problem import prepare
 from herdsim.inference.run import Run, go_on
 
+pytestmark = pytest.mark.slow
+
 MODEL = Model(rest=False, priors={name: f"lognormal:{m},1" for name, m in MEDIANS.items()})
 
 

@@ -25,6 +25,8 @@ from herdsim.inference.problem import prepare
 from herdsim.inference.tuning import retune
 from tests.inference.cases import random_case
 
+pytestmark = pytest.mark.slow
+
 
 def regrown(case, study, low, high, seed, factor=1.0):
     """New paths, and their gain over the old by the stand-in."""

@@ -29,6 +29,7 @@ def test_nine_in_ten_events_are_found_when_no_read_is_missed():
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.slow
 def test_built_in_colonies_are_within_the_field_ranges(name):
     figures = medians(name)
     assert misses(figures) == []

@@ -14,6 +14,8 @@ from herdsim.inference.scoring.evidence import difference, score, sum_error
 from herdsim.inference.scoring.filtering import ParticleFilter
 from tests.inference.cases import reference_data
 
+pytestmark = pytest.mark.slow
+
 MEDIANS = {"alpha": 1, "rho": 4, "sigma": 0.8, "sigma_bm": 2, "lambda12": 0.2, "lambda21": 0.4}
 MEDIANS |= {"rest_start": 0.1, "rest_end": 0.3, "rest_pace": 0.8}
 TRACKS = read_tracks(simulate_herd(seed=1, followers=3, duration=8, lambda12=0).tracks)

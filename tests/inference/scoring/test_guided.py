@@ -26,6 +26,8 @@ from tests.inference.scoring.test_particles import (
     small_case,
 )
 
+pytestmark = pytest.mark.slow
+
 CASES = {name: SMALL[name] for name in SMALL if name not in ("covariates", "gap")}
 CASES["traits"] = APART, {"rest": True, "animal_covariates": {"sex": {"a": 0, "b": 1, "c": 1}}}
 

@@ -24,6 +24,8 @@ from herdsim.inference.scoring.residuals import one_step_residuals
 from herdsim.inference.scoring.schedule import NOBODY, schedule
 from tests.inference.cases import VALUES, VARIANTS, Case, random_case, scattered_tracks
 
+pytestmark = pytest.mark.slow
+
 TABLE_1 = {"alpha": 1.2, "rho": 5, "sigma": 0.7, "sigma_bm": 2, "lambda12": 0.1, "lambda21": 0.4}
 REST = {"rest_start": 0.075, "rest_end": 0.175, "rest_pace": 0.05}
 
