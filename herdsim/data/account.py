@@ -65,6 +65,15 @@ class Account:
         return lines
 
 
+def add_account(accounts: list[Account], new: Account) -> None:
+    """Add to a command's accounts. A file that any of them used was not passed over."""
+    said = {file for each in accounts for file in [*each.files, *each.passed_over]}
+    new.passed_over = {file: why for file, why in new.passed_over.items() if file not in said}
+    for each in accounts:
+        each.passed_over = {f: why for f, why in each.passed_over.items() if f not in new.files}
+    accounts.append(new)
+
+
 def _meaning(clock: Clock) -> str:
     if clock.origin is None:
         units = ["hours", "minutes", "seconds", "milliseconds", "microseconds", "days"]

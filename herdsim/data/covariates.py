@@ -8,7 +8,7 @@ from herdsim.data.clock import Clock
 from herdsim.data.files import Source
 from herdsim.data.header import RIVAL, Header, Layout, MissingColumnError, look_alikes
 from herdsim.data.lists import Accounts, one_each, read_list, refuse
-from herdsim.data.names import key
+from herdsim.data.names import spelling
 from herdsim.data.numbers import parse_numbers
 from herdsim.data.options import ReadOptions
 from herdsim.data.times import read_written
@@ -33,7 +33,7 @@ def read_time_covariates(
     """A table `time,NAME...`, sorted, with `hours` on the tracks' clock in place of its times."""
     options = options or ReadOptions()
     cells = read_list(source, "covariates", _by_time, options, accounts)
-    in_hours = key(cells.names["time"]) == "time" and clock.per_unit == 1
+    in_hours = spelling(cells.names["time"]) == "time" and clock.per_unit == 1
     times, offset, per_unit = read_written(cells, options, "time", bare_hours=in_hours)
     refuse(cells, pd.isna(times), "time", "is not a time")
     if (per_unit is None) == (clock.origin is None):

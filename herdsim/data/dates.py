@@ -50,7 +50,8 @@ def with_dates(
         hours = pd.Series(values * per_unit, time.index)
         spans = hours.groupby(day).agg(["min", "max"]).dropna().sort_values("min")
         restarts = (spans["min"] <= spans["max"].shift()).any()
-        unsure = numbered or (len(spans) > 1 and not restarts and not unit.startswith("hhmm"))
+        of_the_day = options.time_unit in ("hhmm", "hhmmss", "excel")
+        unsure = numbered or (len(spans) > 1 and not restarts and not of_the_day)
         if not restarts and (hours.max() > 24 or (unsure and chosen == {"time"})):
             return None
         if unsure and "date" not in chosen:
@@ -59,6 +60,8 @@ def with_dates(
         time = time.dt.strftime("%H:%M:%S.%f").where(hours.between(0, 24, "left"), "")
     elif numbered:
         raise InputError(_which_count(numbered))
+    elif len(sample) and sample.str.fullmatch("0([.,][0-9]+)?").all() and (sample != "0").any():
+        raise InputError("The times look like fractions of a day. Give --time-unit excel.")
     elif sample.str.fullmatch("[0-9]{1,6}").all() and (digits := time.str.len().max()) > 2:
         # Stored as a number, 00:15:00 has lost its zeros and is 1500.
         time = time.mask(time != "", time.str.zfill(4 if digits <= 4 else 6))

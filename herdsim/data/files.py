@@ -172,10 +172,12 @@ def _add_folder(files: Files, folder: File, kind: str) -> None:
     for each in entries:
         if each.name in names:
             _add(files, each, kind)
-        elif each.name in written:
-            files.passed_over[str(each)] = "herdsim's results"
-        else:
+        elif KEPT in each.name:
+            files.passed_over[str(each)] = "set aside by an earlier run"
+        elif each.name not in written:
             files.passed_over[str(each)] = "a folder" if each.is_dir() else f"no table of {kind}"
+        elif _is_table(each):
+            files.passed_over[str(each)] = "herdsim's results"
 
 
 def _entries(folder: File) -> list[File]:

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from herdsim.data.names import DEFINED, FRAMES, NAMES, key, spelling, time_key, zone_in
+from herdsim.data.names import CLOCK_PARTS, DEFINED, FRAMES, NAMES, key, spelling, time_key, zone_in
 from herdsim.data.options import ReadOptions, pairs
 from herdsim.errors import InputError
 
@@ -146,6 +146,8 @@ class Header:
         if self.is_movebank:
             return [self.keys.index("timestamp")]
         places = self._candidates("time")
+        if len(CLOCK_PARTS.intersection(self.keys)) > 1:
+            places = [at for at in places if self.keys[at] not in CLOCK_PARTS]
         if any(zone_in(self.names[at]) == "utc" for at in places):
             places = [at for at in places if zone_in(self.names[at]) != "local"]
         frames = [at for at, each in enumerate(self.keys) if each in FRAMES][:1]

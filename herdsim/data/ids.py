@@ -67,9 +67,12 @@ def refuse_shared_ids(
         if differ:
             raise choose_between(cells, "id", rival)
     if cells.account.kind == "tracks" and len(cells.account.files) > 1:
-        # Downloads that overlap repeat their fixes. Two collars have times of their own.
+        # Downloads that overlap repeat their fixes. Two collars have fixes of their own.
         shared = _at_once(ids, cells.text["file"][kept], hours)
-        fixes = pd.DataFrame({"id": ids, "hours": hours})[ids.isin(shared.index[shared])]
+        east = cells.text["lon" if "lon" in cells.text else "x"][kept]
+        fixes = pd.DataFrame({"id": ids, "hours": hours, "east": east})[
+            ids.isin(shared.index[shared])
+        ]
         if both := sorted({*fixes["id"].unique()} - {*fixes["id"][fixes.duplicated()].unique()}):
             raise InputError(
                 f"Several files have other fixes of {both[0]} from the same period. If each file "

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from herdsim.data.account import Account
+from herdsim.data.account import Account, add_account
 from herdsim.data.cells import MISSING, Cells, read_cells
 from herdsim.data.clock import as_duration
 from herdsim.data.files import Source
@@ -106,7 +106,7 @@ def read_list(
     refuse(cells, cells.text[first] == "", first, "is empty")
     cells.account.rows = len(cells.text)
     if accounts is not None:
-        accounts.append(cells.account)
+        add_account(accounts, cells.account)
     return cells
 
 

@@ -18,12 +18,14 @@ def _ways_to_name(nouns: str) -> list[str]:
 DEVICES = [*_ways_to_name("tag collar device track transponder pittag rfid"), "taglocalidentifier"]
 ANIMALS = ["individuallocalidentifier", *_ways_to_name("animal individual bat bird")]
 FRAMES = [*_ways_to_name("frame"), "frames", "frameidx", "frameindex"]
+# Two of these are the parts of a time, and neither is all of it.
+CLOCK_PARTS = {"hour", "hours", "min", "minute", "minutes", "sec", "secs", "second", "seconds"}
 
 # Each role's names, as `key` spells them, the most trusted first.
 _LISTED = {
     "id": " ".join([*ANIMALS[:5], "id", *ANIMALS[5:], *DEVICES, "name"]),
     "time": "timestamp datetime acquisitiontime fixtime gpstime time t ts times elapsed "
-    "elapsedtime hours minutes seconds secs milliseconds",
+    "elapsedtime hours minutes seconds secs sec milliseconds",
     "date": "date fixdate gpsdate dates",
     "lon": "locationlong longitude lon long lng gpslongitude",
     "lat": "locationlat latitude lat gpslatitude",
@@ -70,7 +72,7 @@ def zone_in(name: str) -> str:
 
 def unit_in(name: str) -> str:
     """The unit in a name such as `x (km)`, `time_s`, `timeSec` or `seconds`, or nothing."""
-    if key(name) in FRAMES:
+    if key(name) in FRAMES or re.search(r"(?i)[(\[_ ]frames?\W*$", name):
         return "frame"
     found = _BRACKETS.search(name) or re.search(r"[_. ]([^\W_]+)$", name)
     found = found or re.fullmatch(f"(?:time|timestamp|t|elapsed)?({_UNIT})", key(name))

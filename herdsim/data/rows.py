@@ -49,7 +49,12 @@ class Reason:
 
 HEADING = Reason("heading, units or totals", "routine")
 OVERLONG = Reason("more cells than the header", "fault", "Quote cells that hold the separator.")
-NO_ID = Reason("no id", "gap", "If the ids are in another column, name it with --column id=NAME.")
+NO_ID = Reason(
+    "no id",
+    "gap",
+    "If the ids are in another column, give --column id=NAME. If each file is one animal, give "
+    "--column id=file.",
+)
 BAD_TIME = Reason(
     "impossible time",
     "fault",

@@ -19,7 +19,8 @@ from herdsim.errors import InputError
 
 MAX_ROWS = 20_000_000
 TITLE_LINES = 100
-_TEXT = {pa.large_string(): pd.StringDtype("pyarrow", na_value=np.nan)}
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)  # From pandas 3 on, this is what "str" means.
+_TEXT = {pa.large_string(): TEXT}
 _TIME_OR_DECIMAL = re.compile(r"\d[:./-]\d")
 _NO_HEADER = (
     "it seems to have no header row. Put a line above the data that names the columns in their "

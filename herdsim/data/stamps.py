@@ -21,6 +21,7 @@ _CLOCK = (
     r"(?:[.,](?P<fraction>\d+))?)?)?)? *(?:(?P<half>[ap])\.?m\.?)? *"
     r"(?P<utc>Z|UTC|GMT)? *(?:(?P<sign>[-+])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?$"
 )
+_OPEN = r"\d\d? \d\d? (\d\d){1,2}"
 _FORMATS = {"dmy": "%d %m %Y", "mdy": "%m %d %Y", "ymd": "%Y %m %d"}
 _UNAMBIGUOUS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
 _REMEMBERED = 20_000  # Dates, since files for each animal share theirs
@@ -94,13 +95,10 @@ def _dates(texts: list[str], order: str | None, swapped: bool | None, several: b
     """The dates of one file, which may be one of `several`. Each spelling has its own order."""
     dates = {text: _first_fit(_spaced(text), _UNAMBIGUOUS) for text in texts}
     plain = {text: date for text, date in dates.items() if date}
-    spellings = defaultdict(list)
-    for text in texts:
-        if re.fullmatch(r"\d\d? \d\d? (\d\d){1,2}", _spaced(text)):
-            spellings[text.lstrip("0123456789")[0]].append(text)
+    spellings = _spellings(texts)
     if spellings:
-        dates |= _unswapped(plain, next(iter(spellings.values()))[0], swapped)
-    for alike in spellings.values():
+        dates |= _unswapped(plain, spellings[0][0], swapped)
+    for alike in spellings:
         ways = {
             name: [_first_fit(_spaced(text), (form, form.replace("Y", "y"))) for text in alike]
             for name, form in _FORMATS.items()
@@ -108,6 +106,26 @@ def _dates(texts: list[str], order: str | None, swapped: bool | None, several: b
         taken = _order(alike, ways, order, firm=not several and len(spellings) == 1)
         dates |= zip(alike, ways[taken], strict=True)
     return np.array([dates[text] for text in texts], dtype="M8[us]")
+
+
+def _spellings(texts: list[str]) -> list[list[str]]:
+    """The dates whose order is open, in groups that were surely written in one way.
+
+    If some are written 6/9/23 and some 13/06/2023, those that fit two orders may have been through
+    a spreadsheet, so the others do not settle them.
+    """
+    fields = {text: _spaced(text).split() for text in texts if re.fullmatch(_OPEN, _spaced(text))}
+    widths = {
+        (at, len(part))
+        for each in fields.values()
+        for at, part in enumerate(each)
+        if at == 2 or int(part) < 10
+    }
+    uneven = len(widths) > len({at for at, _ in widths})
+    groups = defaultdict(list)
+    for text, (first, second, _) in fields.items():
+        groups[text[len(first)], uneven and max(int(first), int(second)) <= 12].append(text)
+    return list(groups.values())
 
 
 @lru_cache(_REMEMBERED)

@@ -90,6 +90,8 @@ def read_written(
         doubt = doubt or "have no unit. Give --time-unit ms, s, min, h or d, or --frame-rate."
         example = sample_of(text).iloc[-1]
         raise InputError(f"Times such as {example} in the column {cells.names[role]} {doubt}")
+    if options.time_unit in ("hhmm", "hhmmss") and _pass_midnight(cells, hours):
+        raise InputError(f"The times in {cells.names[role]} pass midnight. Add a column of dates.")
     if unit == "excel":  # Serial dates carry rounding errors of some microseconds.
         milliseconds = np.round(np.where(abs(values) < 1e6, values, np.nan) * 86_400_000)
         return SERIAL_ZERO + milliseconds.astype("m8[ms]").astype("m8[us]"), offset, None
@@ -97,6 +99,12 @@ def read_written(
         micro = np.round(np.where(abs(hours) < 1e7, values, np.nan) * round(per_unit * 3.6e9))
         return micro.astype("M8[us]"), np.zeros(len(text)), None
     return hours, offset, per_unit
+
+
+def _pass_midnight(cells: Cells, hours: np.ndarray) -> bool:
+    animals = cells.text.get("id", cells.text["file"])
+    times = pd.Series(hours).groupby(animals.to_numpy())
+    return bool(np.nanmax(hours) <= 24 and (times.diff() < -12).any())
 
 
 def _stamps(cells: Cells, role: str, options: ReadOptions) -> tuple[np.ndarray, np.ndarray]:

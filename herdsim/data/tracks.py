@@ -17,7 +17,7 @@ from herdsim.data.daylight_saving import refuse_changed_clocks
 from herdsim.data.files import Source
 from herdsim.data.header import listing
 from herdsim.data.ids import refuse_shared_ids, refuse_unnamed_animals
-from herdsim.data.names import key
+from herdsim.data.names import spelling
 from herdsim.data.options import ReadOptions, Selection, duration
 from herdsim.data.plane import EARTH_RADIUS, Plane
 from herdsim.data.rows import BAD_TIME, Rows
@@ -112,7 +112,7 @@ def read_tracks(
     rows.select_animals("id")
     seen = set(rows.text["id"][rows.kept].unique())
     # Beside a count of frames, a bare time is more likely to be in seconds.
-    plain = key(rows.cells.names["time"]) == "time" and "frame" not in rows.text
+    plain = spelling(rows.cells.names["time"]) == "time" and "frame" not in rows.text
     hours, clock = read_times(rows.cells, options, bare_hours=plain)
     points, degrees = positions.read_points(rows)
     rows.drop(np.isnan(hours), BAD_TIME)

@@ -19,6 +19,7 @@ from herdsim.data.account import Account
 from herdsim.data.clock import Clock
 from herdsim.data.output import plain, read_run
 from herdsim.data.plane import Plane
+from herdsim.data.sheets import TEXT
 from herdsim.data.times import time_zone
 from herdsim.data.tracks import Tracks
 from herdsim.errors import InputError
@@ -131,7 +132,8 @@ def _table_record(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def _table(types: dict[str, str], columns: dict[str, list]) -> pd.DataFrame:
-    return pd.DataFrame({name: pd.Series(columns[name], dtype=types[name]) for name in types})
+    kinds = {name: TEXT if kind == "str" else kind for name, kind in types.items()}
+    return pd.DataFrame({name: pd.Series(columns[name], dtype=kinds[name]) for name in kinds})
 
 
 def _clock_record(clock: Clock) -> dict[str, Any]:

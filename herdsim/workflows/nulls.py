@@ -10,7 +10,7 @@ from typing import Literal
 import networkx as nx
 import pandas as pd
 
-from herdsim.data.account import Account
+from herdsim.data.account import Account, add_account
 from herdsim.data.arrivals import read_arrivals
 from herdsim.data.events import Events, read_events
 from herdsim.data.files import Source, given_or_beside, paths_of
@@ -256,7 +256,7 @@ def _activity(
     with suppress(MissingColumnError):
         table = read_activity(source, options, by, own)
         if {*read.table["Leader_ID"], *read.table["Follower_ID"]} <= {*table["id"]}:
-            accounts += own
+            add_account(accounts, *own)
             notes.append(f"Each bat's activity is taken from {source}, beside the events.")
             return table
     read.account.passed_over[str(source)] = "not the activity of these animals"

@@ -43,6 +43,9 @@ def test_the_header_gives_the_unit(name, step):
         ({"time": [94500, 101500]}, "time_unit", "hhmmss"),
         ({"time": [930, 1000, 1030]}, "time_unit", "hhmm"),
         ({"time": ["6:45:00", "7:15:00"]}, "time_unit", "hhmmss"),
+        ({"Time (frames)": [0, 54_000]}, "frame_rate", 30),
+        ({"time (ticks)": [0, 1800]}, "time_unit", "s"),
+        ({"date": "2024-05-14", "time": [0.25, 13 / 48]}, "time_unit", "excel"),
         ({"time": [0, 1_800_000]}, "time_unit", "ms"),
     ],
 )
@@ -123,6 +126,21 @@ def test_dates_that_a_spreadsheet_half_converted():
     assert steps(times, swapped_dates=True) == [24, 24]
     assert steps(times, swapped_dates=False)[1] == 30 * 24
     assert steps({"time": ["2024-03-13", "14.03.2024"]}) == [24]  # These cannot be swapped.
+
+
+def test_one_spelling_does_not_settle_the_order_of_another():
+    times = {"time": ["3/11/24", "3/12/24", "13/03/2024"]}
+    with pytest.raises(InputError, match="3/11/24 could be"):
+        steps(times)
+    assert steps(times, date_order="mdy") == [24, 24]
+    assert steps({"time": ["9/03/2024", "13/03/2024"]}) == [96]
+
+
+def test_part_of_a_time_does_not_pass_for_all_of_it():
+    with pytest.raises(InputError, match="no time column"):
+        steps({"hour": [6, 7], "minute": 0, "seconds": [5, 9]})
+    with pytest.raises(InputError, match="pass midnight"):
+        steps({"time": [2330, 30]}, time_unit="hhmm")
 
 
 def test_one_file_does_not_settle_the_date_order_of_another(file):
