@@ -58,4 +58,5 @@ def keep_one_sensor(rows: Rows) -> None:
 def _is(rows: Rows, flag: str, values: list[str]) -> np.ndarray:
     if flag not in rows.text:
         return np.zeros(len(rows.text), bool)
-    return rows.text[flag].str.lower().isin(values).to_numpy()
+    matching = [each for each in rows.text[flag].unique() if each.lower() in values]
+    return rows.text[flag].isin(matching).to_numpy()

@@ -61,7 +61,7 @@ def open_output(
         try:
             yield folder
         except BaseException:
-            if not unfinished(new):
+            if not (resume or unfinished(new)):
                 shutil.rmtree(new, ignore_errors=True)
             raise
         if folder.path == new:

@@ -29,13 +29,12 @@ def parse_numbers(text: pd.Series, decimal: str | None, comma_likely: bool = Fal
     Raises:
         InputError: If nothing shows whether a comma is a decimal mark.
     """
-    odd = text[~text.str.fullmatch(_PLAIN)]
-    if decimal == "comma" or odd.str.contains("[0-9]").any():
+    values = _floats(text)
+    if decimal == "comma" or text[np.isnan(values)].str.contains("[0-9]").any():
         text = text.str.replace("\u2212", "-").str.replace(
             "[ \u00a0\u202f'\u2019]([0-9]{3})", r"\1", regex=True
         )
-        text = _with_points(text, decimal, comma_likely)
-    values = _floats(text)
+        values = _floats(_with_points(text, decimal, comma_likely))
     return np.where(np.isfinite(values), values, np.nan)
 
 

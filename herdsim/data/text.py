@@ -19,6 +19,7 @@ from herdsim.errors import InputError
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _BLOCK = 2**24  # Bytes that Arrow parses at once
+_MOST_RAGGED = 1000  # Rows of another width than the header, which Python then splits
 
 
 def decoded(data: bytes, options: ReadOptions) -> io.TextIOWrapper:
@@ -32,8 +33,8 @@ def decoded(data: bytes, options: ReadOptions) -> io.TextIOWrapper:
 
 def read_text(data: bytes, recognise: Recognise, options: ReadOptions) -> Sheet:
     """Find the separator and the header, and read the wanted columns."""
-    line_count = data.count(b"\n") + (not data.endswith(b"\n"))
-    check_rows(line_count - 1)  # Counting is far quicker than parsing.
+    last = data.count(b"\n") + (not data.endswith(b"\n"))
+    check_rows(last - 1)  # Counting is far quicker than parsing.
     lines = decoded(data, options)
     top = [line[:100_000] for line in islice(lines, TITLE_LINES)]
     split = {
@@ -42,34 +43,47 @@ def read_text(data: bytes, recognise: Recognise, options: ReadOptions) -> Sheet:
     }
     separator, above, header, layout = find_header(split, recognise, options)
     width, places = len(header.names), layout.used()
-    cells = _read_regular(data, lines.encoding, separator, above + 1, width, places)
-    if cells is None or len(cells) != line_count - above - 1:  # Then a cell holds a line break.
+    row_names = _has_row_names(split[separator][above:])
+    cells = None
+    if not (row_names or separator == " " or b' "' in data):  # Arrow heeds spaces before a cell.
+        cells = _by_arrow(
+            data, lines.encoding, separator, range(above + 2, last + 1), width, places
+        )
+    if cells is None:
         lines.seek(0)
         rows = _numbered(islice(lines, above + 1, None), above + 2, separator)
-        if _has_row_names(split[separator][above:]):
+        if row_names:
             rows = ((line, row[1:]) for line, row in rows)
         cells = from_rows(rows, width, places)
     return Sheet(header, layout, cells, separator)
 
 
-def _read_regular(
-    data: bytes, encoding: str, separator: str, skip: int, width: int, places: list[int]
+def _by_arrow(
+    data: bytes, encoding: str, separator: str, lines: range, width: int, places: list[int]
 ) -> pd.DataFrame | None:
-    """Arrow reads the usual file, in which every row has the header's width. None for another."""
-    if separator == " " or b' "' in data:  # It takes spaces before a cell for part of the cell.
-        return None
+    """The usual file, which has a row on each of its `lines` and few ragged. None for another."""
+    ragged: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged[row.number] = row.text
+        return "skip" if len(ragged) <= _MOST_RAGGED else "error"
+
     wanted = [str(place) for place in places]
     try:
         batches = pyarrow.csv.open_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
+                use_threads=False,  # Only then does it number the rows.
                 column_names=[str(place) for place in range(width)],
-                skip_rows=skip,
+                skip_rows=lines.start - 1,
                 block_size=_BLOCK,
                 encoding="utf-8" if encoding == "ascii" else encoding,
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(
                 include_columns=wanted, column_types=dict.fromkeys(wanted, pa.large_string())
@@ -78,10 +92,15 @@ def _read_regular(
         parts = [from_columns(batch.columns, places) for batch in batches]
     except pa.ArrowInvalid:
         return None
-    if not parts:
+    if not parts or sum(map(len, parts)) + len(ragged) != len(lines):
         return None
-    cells = pd.concat(parts, ignore_index=True)
-    return cells.assign(line=np.arange(len(cells), dtype=np.int32) + skip + 1)
+    numbers = np.arange(lines.start, lines.stop, dtype=np.int32)
+    cells = pd.concat(parts, ignore_index=True).assign(line=numbers[~np.isin(numbers, [*ragged])])
+    if not ragged:
+        return cells
+    rows = (row for line, text in ragged.items() for row in _numbered([text], line, separator))
+    cells = pd.concat([cells, from_rows(rows, width, places)])
+    return cells.sort_values("line", kind="stable", ignore_index=True)
 
 
 def _numbered(lines: Iterable[str], first: int, separator: str) -> Iterator[tuple[int, list[str]]]:

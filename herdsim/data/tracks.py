@@ -110,7 +110,6 @@ def read_tracks(
     rows = Rows(source, "tracks", layout, selection, options, animal_columns)
     flags.drop_flagged(rows)
     rows.select_animals("id")
-    seen = set(rows.text["id"][rows.kept].unique())
     # Beside a count of frames, a bare time is more likely to be in seconds.
     plain = spelling(rows.cells.names["time"]) == "time" and "frame" not in rows.text
     hours, clock = read_times(rows.cells, options, bare_hours=plain)
@@ -135,7 +134,6 @@ def read_tracks(
     if options.max_speed or not exact:
         jumps = positions.drop_too_fast(rows, at, every[at], degrees, metres)
     rows.select_times(hours, clock)
-    expected = {*selection.animals} or seen & {*rows.text["id"][rows.selected].unique()}
     rows.refuse_pooling()
     if not degrees:
         positions.refuse_several_zones(rows)
@@ -165,12 +163,17 @@ def read_tracks(
     animals = pd.DataFrame(index=pd.Index(ids.take(np.unique(fixes.animal)), name="id"))
     for name in animal_columns:
         animals[name] = _per_animal(rows, name)
-    if absent := sorted(expected - {*animals.index}):
-        rows.notes.append(f"No fix is left of {listing(absent)}.")
+    _note_absent(rows, {*animals.index})
     account = rows.cells.account
     account.rows, account.animals = len(table), len(animals)
     account.note_times(hours, clock)
     return Tracks(table, clock, unit, float(finest), plane, animals, dropped, rows.notes, account)
+
+
+def _note_absent(rows: Rows, present: set[str]) -> None:
+    selected = rows.text["id"][rows.selected & ~rows.text["heading"]].unique()
+    if absent := sorted({*rows.selection.animals, *selected} - present - {*MISSING}):
+        rows.notes.append(f"No fix is left of {listing(absent)}.")
 
 
 def _note_jumps(rows: Rows, jumps: np.ndarray) -> None:

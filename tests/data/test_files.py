@@ -101,17 +101,17 @@ def test_the_advice_for_a_stacked_header_works(file):
 CELL = st.text('a1 ,"\n', max_size=3)
 
 
-@given(st.lists(st.lists(CELL, min_size=2, max_size=2), min_size=1, max_size=4), st.booleans())
-def test_cells_and_lines_are_those_of_pythons_csv(rows, ragged):
-    """A short last row sends a file through our own loop, and without one Arrow reads it."""
-    text, lines = io.StringIO("p,q\n"), []
-    text.seek(0, io.SEEK_END)
-    for row in rows + [["z"]] * ragged:
+@given(st.lists(st.lists(CELL, min_size=1, max_size=3), min_size=1, max_size=4))
+def test_cells_and_lines_are_those_of_pythons_csv(rows):
+    """A line break in a cell sends a file through our own loop, and else Arrow reads it."""
+    text, lines = io.StringIO(), []
+    text.write("p,q\n")
+    for row in rows:
         lines.append(text.getvalue().count("\n") + 1)
         csv.writer(text, lineterminator="\n").writerow(row)
     layout = Layout({"p": 0, "q": 1})
     cells = read_text(text.getvalue().encode(), lambda header: layout, ReadOptions()).cells
-    assert cells[["0", "1"]][: len(rows)].to_numpy().tolist() == [
-        [cell.strip() for cell in row] for row in rows
-    ]
+    trimmed = [[*(cell.strip() for cell in row), "", ""] for row in rows]
+    assert cells[["0", "1"]].to_numpy().tolist() == [row[:2] for row in trimmed]
     assert cells["line"].tolist() == lines
+    assert cells["overlong"].tolist() == [bool(row[2]) for row in trimmed]
