@@ -43,11 +43,15 @@ def open_output(
     """
     path, inputs = Path(path), list(inputs)
     new = path / _NEW
+
+    def begun(folder: Path) -> bool:
+        return unfinished(folder) or (folder / RUN).exists()
+
     with _locked(path):
-        latest = new if unfinished(new) or (new / RUN).exists() else path
+        latest = new if begun(new) else path
         if resume and (latest / RUN).exists():
             read_run(latest, command)
-        if resume and Ledger(latest).hashes:
+        if resume and begun(latest) and Ledger(latest).hashes:
             folder = OutputFolder(latest, command, inputs, destination=path)
         else:
             folder = OutputFolder(path, command, inputs)

@@ -112,6 +112,13 @@ def test_a_forced_run_that_was_stopped_goes_on_and_then_replaces(earlier):
     assert contents(earlier) == {"half.csv": "new", "rest.csv": "new"}
 
 
+def test_resume_does_not_go_on_with_what_another_command_left(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        write(tmp_path, {"checkpoint.npz": "half"}, KeyboardInterrupt)
+    with pytest.raises(InputError, match="--force"), open_output(tmp_path, "sweep", resume=True):
+        pass
+
+
 def test_a_second_command_is_refused_until_the_first_is_killed(tmp_path):
     script = (
         "import sys; from herdsim.data.folders import open_output\n"
