@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from herdsim.cli.options import Force, Out, echo_notes, file_or_none, reads, told
+from herdsim.cli.options import Force, Out, echo_notes, file_or_none, reads
 from herdsim.data.options import ReadOptions, Selection
 from herdsim.data.shell import path_word, quoted
 
@@ -48,6 +48,7 @@ def events(
     options: ReadOptions,
 ) -> None:
     """Infer who led whom to which box from RFID readings."""
+    from herdsim.data.account import told
     from herdsim.nullmodels.events import Thresholds
     from herdsim.workflows.events import write_events
 

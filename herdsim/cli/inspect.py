@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from herdsim.cli.options import Force, Out, echo_notes, reads, told
+from herdsim.cli.options import Force, Out, echo_notes, reads
 from herdsim.data.options import ReadOptions, Selection
 
 
@@ -22,6 +22,7 @@ def inspect(
     options: ReadOptions,
 ) -> None:
     """Show who was tracked when and who travelled together, and propose groups to fit."""
+    from herdsim.data.account import told
     from herdsim.workflows.inspect import write_inspection
 
     found = write_inspection(files, out, selection, options, force=force)

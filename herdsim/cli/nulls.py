@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from herdsim.cli.options import Force, Out, Seed, echo_notes, file_or_none, reads, told
+from herdsim.cli.options import Force, Out, Seed, echo_notes, file_or_none, reads
 from herdsim.data.options import ReadOptions, Selection
 
 
@@ -52,6 +52,7 @@ def nulls(
     options: ReadOptions,
 ) -> None:
     """Build the leading-following network, and ask which rule of pairing could have made it."""
+    from herdsim.data.account import told
     from herdsim.workflows.nulls import write_nulls
 
     found = write_nulls(

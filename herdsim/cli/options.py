@@ -7,15 +7,12 @@ import inspect
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from herdsim.data.options import ReadOptions, Selection
 from herdsim.errors import InputError
-
-if TYPE_CHECKING:
-    from herdsim.data.account import Account
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace earlier results in that folder.")]
@@ -103,11 +100,6 @@ def file_or_none(file: Path | None, none: bool, name: str) -> Path | Literal[Fal
     if file and none:
         raise InputError(f"Give --{name} or --no-{name}, but not both.")
     return False if none else file
-
-
-def told(accounts: Iterable["Account | None"]) -> list[str]:
-    """The lines that say what was read."""
-    return [line for account in accounts if account for line in account.lines()]
 
 
 def _parameter(field: dataclasses.Field) -> inspect.Parameter:

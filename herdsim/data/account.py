@@ -1,6 +1,7 @@
 """The account of what was read, which commands print and keep in run.json."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -63,6 +64,11 @@ class Account:
         if self.hours is not None:
             lines += [f"  Times: {self.time}; {self.first} to {self.last} ({_lasting(self.hours)})"]
         return lines
+
+
+def told(accounts: Iterable[Account | None]) -> list[str]:
+    """The lines that say what was read."""
+    return [line for account in accounts if account for line in account.lines()]
 
 
 def add_account(accounts: list[Account], new: Account) -> None:

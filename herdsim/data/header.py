@@ -110,6 +110,10 @@ class Header:
         others = (at for at in self._candidates(role) if at != place and self.keys[at] != "name")
         return {role + RIVAL + self.names[at]: at for at in others}
 
+    def frame(self) -> int | None:
+        """The place of a column that counts frames, if there is one."""
+        return next((at for at, each in enumerate(self.keys) if each in FRAMES), None)
+
     def times(self) -> dict[str, int]:
         """The `time` column and its rivals, each with its own `date` column if it has one."""
         clocks = self._time_candidates()
@@ -117,11 +121,11 @@ class Header:
             clocks = [self.need("date")] if "date" in self.chosen else self._candidates("date")
         if not clocks:
             raise self.missing("time")
+        dates = [at for at in self._candidates("date") if at not in clocks]
         places: dict[str, int] = {}
         for place in clocks:
             mark = RIVAL + self.names[place] if places else ""
             places["time" + mark] = place
-            dates = [at for at in self._candidates("date") if at not in clocks]
             if (date := self._date_of(place, dates)) is not None:
                 places["date" + mark] = date
             elif dates and not mark:
@@ -150,8 +154,8 @@ class Header:
             places = [at for at in places if self.keys[at] not in CLOCK_PARTS]
         if any(zone_in(self.names[at]) == "utc" for at in places):
             places = [at for at in places if zone_in(self.names[at]) != "local"]
-        frames = [at for at, each in enumerate(self.keys) if each in FRAMES][:1]
-        return frames if frames and (self._by_frames or not places) else places
+        frame = self.frame()
+        return [frame] if frame is not None and (self._by_frames or not places) else places
 
     def _date_of(self, time: int, dates: list[int]) -> int | None:
         """The date that is named as a time is, or the only one if no other clock could own it."""

@@ -9,7 +9,7 @@ import pandas as pd
 from herdsim.data.cells import FILE_NAME, MISSING, Cells
 from herdsim.data.names import ANIMALS, DEFINED, DEVICES, key
 from herdsim.data.options import ReadOptions
-from herdsim.data.rivals import choose_between, splits
+from herdsim.data.rivals import choose_between, group_differently
 from herdsim.data.shell import column_flag
 from herdsim.data.steps import Fixes
 from herdsim.errors import InputError
@@ -63,7 +63,7 @@ def refuse_shared_ids(
             known = (others != "").to_numpy()
             differ = _at_once(ids[known], others[known], hours[known]).any()
         else:
-            differ = splits(ids, others) or (others.nunique() > 1 and splits(others, ids))
+            differ = group_differently(ids, others)
         if differ:
             raise choose_between(cells, "id", rival)
     if cells.account.kind == "tracks" and len(cells.account.files) > 1:

@@ -66,8 +66,7 @@ def read_points(rows: Rows) -> tuple[np.ndarray, bool]:
 def _fillers(points: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """Failed fixes on a map grid, such as (0, 0) or (-9999, -9999) far from the rest."""
     filler = np.isin(points, _FILLERS).all(axis=1)
-    others = points[kept & ~filler]
-    if not filler.any() or len(others) < 10:
+    if not filler.any() or len(others := points[kept & ~filler]) < 10:
         return np.zeros(len(points), bool)
     low, middle, high = np.quantile(others, [0.06, 0.5, 0.94], axis=0)  # Others may be wild too.
     return filler & (np.hypot(*(points - middle).T) > 10 * (high - low).max())

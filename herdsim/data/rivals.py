@@ -19,7 +19,12 @@ def choose_between(cells: Cells, role: str, rival: str) -> InputError:
     )
 
 
-def splits(labels: pd.Series, others: pd.Series) -> bool:
+def group_differently(ours: pd.Series, theirs: pd.Series) -> bool:
+    """Whether a rival column parts rows that share a label, or joins some but not all others."""
+    return _splits(ours, theirs) or (theirs.nunique() > 1 and _splits(theirs, ours))
+
+
+def _splits(labels: pd.Series, others: pd.Series) -> bool:
     """Whether rows that share a label differ in their other labels. Empty ones do not count."""
     both = pd.DataFrame({"label": labels, "other": others})[(labels != "") & (others != "")]
     return bool(both.drop_duplicates()["label"].duplicated().any())
@@ -28,10 +33,9 @@ def splits(labels: pd.Series, others: pd.Series) -> bool:
 def refuse_rivals(cells: Cells, kept: np.ndarray, options: ReadOptions) -> None:
     """Stop at rival labels that group the rows otherwise, and at rival positions that differ."""
     chosen = options.chosen_roles
-    for role in {"box", "leader", "follower"} - chosen:
+    for role in sorted({"box", "leader", "follower"} - chosen):
         for rival in cells.rivals(role):
-            ours, theirs = cells.text[role][kept], cells.text[rival][kept]
-            if splits(ours, theirs) or (theirs.nunique() > 1 and splits(theirs, ours)):
+            if group_differently(cells.text[role][kept], cells.text[rival][kept]):
                 raise choose_between(cells, role, rival)
     for role in sorted({"x", "y", "lon", "lat"} - chosen):
         for rival in cells.rivals(role):

@@ -5,7 +5,6 @@ import re
 from herdsim.data.flags import FLAGS
 from herdsim.data.header import RIVAL, Header, Layout, MissingColumnError, OtherTableError
 from herdsim.data.ids import OTHER
-from herdsim.data.names import FRAMES
 from herdsim.data.options import ReadOptions
 from herdsim.errors import InputError
 
@@ -22,8 +21,8 @@ def track_layout(header: Header, options: ReadOptions) -> Layout:
     for flag in [*FLAGS, "ns", "ew", "utmzone"]:
         if flag in header.keys:
             places[flag] = header.keys.index(flag)
-    if frames := [at for at, each in enumerate(header.keys) if each in FRAMES]:
-        places["frame"] = frames[0]
+    if (frame := header.frame()) is not None:
+        places["frame"] = frame
     by_file = header.chosen.get("id", "").lower() == "file" and "file" not in header.keys
     if not by_file and (animal := header.find("id")) is not None:
         places["id"] = animal

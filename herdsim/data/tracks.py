@@ -147,8 +147,8 @@ def read_tracks(
         end = np.inf if selection.end is None else clock.hours(selection.end)
         fixes = fixes[_thinned(fixes, duration(selection.every), end)]
     plane, x, y = _onto_plane(rows, fixes, degrees)
-    odd = odd_ends(Fixes(fixes.animal, fixes.hours, np.column_stack([x, y])))
-    if clock.origin is not None and len(odd):
+    dated = clock.origin is not None
+    if dated and len(odd := odd_ends(Fixes(fixes.animal, fixes.hours, np.column_stack([x, y])))):
         rows.notes.append(
             f"The first or last step of {listing(ids.take(odd))} is far longer than any other. If "
             "the collar was off the animal then, leave it out with --start, --end or --max-speed."

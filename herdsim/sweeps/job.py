@@ -1,6 +1,5 @@
 """What a worker does with a batch. A job holds all that it needs, so it reads no file."""
 
-import hashlib
 import inspect
 import traceback
 from collections.abc import Iterable
@@ -12,6 +11,7 @@ import cloudpickle
 import pandas as pd
 
 from herdsim.colony import RULES, ColonyScenario, measure_colony, simulate_colony
+from herdsim.data.ledger import sha256
 from herdsim.data.movebank import MovebankRows, Place
 from herdsim.data.raster import Raster
 from herdsim.errors import InputError
@@ -172,5 +172,4 @@ def _describe(error: Exception) -> str:
 
 
 def _size(path: Path) -> Row:
-    with path.open("rb") as file:
-        return {"sha256": hashlib.file_digest(file, "sha256").hexdigest(), "bytes": file.tell()}
+    return {"sha256": sha256(path), "bytes": path.stat().st_size}

@@ -41,10 +41,11 @@ def compare_fits(
     paths = {name: Path(each) for name, each in named.items() if not isinstance(each, Fit)}
     if len({path.resolve() for path in paths.values()}) < len(paths):
         raise InputError("One folder is given twice.")
-    output = (
-        None if out is None else open_output(out, "compare", force=force, inputs=paths.values())
-    )
-    with output or nullcontext() as folder:
+    with (
+        nullcontext()
+        if out is None
+        else open_output(out, "compare", force=force, inputs=paths.values())
+    ) as folder:
         loaded = {
             name: each if isinstance(each, Fit) else load_fit(each) for name, each in named.items()
         }

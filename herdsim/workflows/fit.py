@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from herdsim.data.account import Account
+from herdsim.data.account import Account, told
 from herdsim.data.covariates import read_animal_covariates, read_time_covariates
 from herdsim.data.files import Source, paths_of
 from herdsim.data.folders import open_output
@@ -130,7 +130,7 @@ def fit_herd(
         land = None if habitat is None else read_habitat(habitat, tracks, habitat_classes)
         notes = [*tracks.notes, *coder.notes, *(land.notes if land else [])]
         notes += [f"Local time of day: {tracks.clock.local_name}."] if time_of_day else []
-        for line in [*(line for account in accounts for line in account.lines()), *notes]:
+        for line in [*told(accounts), *notes]:
             progress(Progress("reading", message=line))
 
         finished = _finished(folder, tracks, model, seed) if folder and resume else None
