@@ -14,7 +14,7 @@ from functools import partial
 from importlib.metadata import version
 
 from herdsim.herd import HerdModel, HerdScenario, simulate_herd
-from herdsim.workflows.simulate import write_simulation
+from herdsim.runs.simulate import write_simulation
 
 TARGET = 250_000  # Fixes a second, for the first two cases.
 REPEATS = 3

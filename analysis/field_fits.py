@@ -16,11 +16,11 @@ import numpy as np
 import pandas as pd
 
 from herdsim.data.options import Selection
-from herdsim.fits.comparison import rank
-from herdsim.fits.folder import load_fit
+from herdsim.fitting.comparison import rank
+from herdsim.fitting.fit import fit_herd
+from herdsim.fitting.folder import load_fit
 from herdsim.inference.diagnostics import diagnose
 from herdsim.inference.result import Fit
-from herdsim.workflows.fit import fit_herd
 
 STUDIES = {
     "reindeer": ("reference/reindeer_tracks.csv", Selection()),

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from herdsim.data.tracks import read_tracks
-from herdsim.grouping.links import find_parties
-from herdsim.grouping.proposals import Proposal, propose
 from herdsim.herd import simulate_herd
+from herdsim.leadership.links import find_parties
+from herdsim.leadership.proposals import Proposal, propose
 
 TRUTH = [("abcdef", 0, 200), ("abc", 200, 500), ("def", 200, 500), ("abcdef", 500, 700)]
 

@@ -15,9 +15,9 @@ from typing import Any
 
 import pandas as pd
 
-from herdsim.data.output import OutputFolder
+from herdsim.core.output import OutputFolder
 from herdsim.data.tracks import Tracks, read_tracks
-from herdsim.fits.comparison import rank
+from herdsim.fitting.comparison import rank
 from herdsim.herd import simulate_herd
 from herdsim.inference.fitting import Progress, fit
 from herdsim.inference.model import Model

@@ -16,12 +16,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.pairing_samples import listed_events
+from herdsim.nullmodels.compare import write_nulls
 from herdsim.nullmodels.comparison import DRAWS, compare_models
 from herdsim.nullmodels.events import infer_events
+from herdsim.nullmodels.find import write_events
 from herdsim.nullmodels.models import PAPER_MODELS
 from herdsim.nullmodels.season import Season
-from herdsim.workflows.events import write_events
-from herdsim.workflows.nulls import write_nulls
 
 LOOP_DRAWS = 400  # For each model. The loop's time is scaled up from these.
 

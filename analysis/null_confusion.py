@@ -16,7 +16,7 @@ from herdsim.colony import simulate_colony
 from herdsim.nullmodels.comparison import compare_models
 from herdsim.nullmodels.events import activity_shares, first_arrivals, infer_events
 from herdsim.nullmodels.verdict import CONFIDENCE, MISFIT
-from herdsim.scenarios import load_scenario
+from herdsim.runs.scenarios import load_scenario
 
 Tables = tuple[pd.DataFrame, ...]  # Events, activity and perhaps arrivals.
 

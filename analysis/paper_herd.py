@@ -10,11 +10,11 @@ from pathlib import Path
 import pandas as pd
 
 from herdsim.data.tracks import read_tracks
-from herdsim.fits.comparison import rank
+from herdsim.fitting.comparison import rank
 from herdsim.herd import HerdScenario, simulate_herd
 from herdsim.inference.fitting import fit
 from herdsim.inference.model import Model
-from herdsim.scenarios import load_scenario
+from herdsim.runs.scenarios import load_scenario
 
 EXPERIMENTS = {"5.1": "herd", "5.2": "high-attraction", "5.3": "low-diffusion"}
 

@@ -10,7 +10,7 @@ def refuse(locator):
     raise PermissionError
 
 caching._CacheLocator.ensure_cache_path = refuse
-import herdsim.workflows.fit, herdsim.workflows.nulls
+import herdsim.fitting.fit, herdsim.nullmodels.compare
 import pandas as pd
 
 log = pd.DataFrame({"id": [*"aab"], "time_s": [0, 900, 930], "box": "x"})

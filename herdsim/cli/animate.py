@@ -26,7 +26,7 @@ def animate(
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Turn a simulated run or a fit into a GIF, for slides."""
-    from herdsim.workflows.animate import animate as write
+    from herdsim.runs.animate import animate as write
 
     path = write(folder, out, start=start, end=end, seconds=seconds, width=width, force=force)
     typer.echo(f"Wrote {path} ({path.stat().st_size / 1000:,.0f} kB).")

@@ -21,7 +21,7 @@ def compare(
     force: Force = False,
 ) -> None:
     """Rank fits by how well they predict each fix from those before it."""
-    from herdsim.workflows.compare import compare_fits
+    from herdsim.fitting.compare import compare_fits
 
     ranking = compare_fits(
         fits,

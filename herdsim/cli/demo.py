@@ -15,7 +15,7 @@ def demo(
     force: Force = False,
 ) -> None:
     """Simulate a herd and a bat colony, analyse both, and write the reports."""
-    from herdsim.workflows.demo import write_demo
+    from herdsim.lessons.demo import write_demo
 
     with fit_progress() as progress:
         done = write_demo(out, seed=seed, force=force, progress=progress)

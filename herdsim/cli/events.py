@@ -50,7 +50,7 @@ def events(
     """Infer who led whom to which box from RFID readings."""
     from herdsim.data.account import told
     from herdsim.nullmodels.events import Thresholds
-    from herdsim.workflows.events import write_events
+    from herdsim.nullmodels.find import write_events
 
     thresholds = Thresholds(lf_delay, turnaround, deadline.time())
     found = write_events(

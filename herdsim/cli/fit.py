@@ -12,7 +12,7 @@ from herdsim.data.options import ReadOptions, Selection
 from herdsim.errors import InputError
 
 if TYPE_CHECKING:
-    from herdsim.workflows.fit_results import FitResults
+    from herdsim.fitting.results import FitResults
 
 _RESUME = "run the same command again with --resume"
 
@@ -90,7 +90,7 @@ def fit(
 ) -> None:
     """Estimate how a herd follows its leader, and who strays when."""
     try:
-        from herdsim.workflows.fit import fit_herd
+        from herdsim.fitting.fit import fit_herd
 
         with fit_progress() as progress:
             results = fit_herd(
@@ -145,7 +145,7 @@ def _priors(texts: list[str]) -> dict[str, str]:
 
 
 def _outcome(results: "FitResults", out: Path) -> list[str]:
-    from herdsim.report.page import number
+    from herdsim.viz.page import number
 
     table = results.summary[["parameter", "q50", "q2.5", "q97.5", "unit", "ess_bulk", "r_hat"]]
     formats = {"ess_bulk": "{:.0f}".format, "r_hat": "{:.3f}".format}

@@ -23,7 +23,7 @@ def inspect(
 ) -> None:
     """Show who was tracked when and who travelled together, and propose groups to fit."""
     from herdsim.data.account import told
-    from herdsim.workflows.inspect import write_inspection
+    from herdsim.leadership.inspection import write_inspection
 
     found = write_inspection(files, out, selection, options, force=force)
     lines = [*told([found.tracks.account]), *found.notes]

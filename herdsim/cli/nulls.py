@@ -53,7 +53,7 @@ def nulls(
 ) -> None:
     """Build the leading-following network, and ask which rule of pairing could have made it."""
     from herdsim.data.account import told
-    from herdsim.workflows.nulls import write_nulls
+    from herdsim.nullmodels.compare import write_nulls
 
     found = write_nulls(
         events,

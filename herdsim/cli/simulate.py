@@ -22,7 +22,7 @@ def simulate(
     force: Force = False,
 ) -> None:
     """Simulate a herd or a colony, and write its data with the truth beside them."""
-    from herdsim.workflows.simulate import write_simulation
+    from herdsim.runs.simulate import write_simulation
 
     with progress_bar("Simulating") as progress:
         written = write_simulation(
@@ -51,7 +51,7 @@ def examples(
     ] = False,
 ) -> None:
     """Copy out the built-in scenarios and the lessons, to read and edit."""
-    from herdsim.workflows.simulate import write_examples
+    from herdsim.runs.simulate import write_examples
 
     for path, description in write_examples(folder, force=force).items():
         typer.echo(f"{path}\n    {description}")

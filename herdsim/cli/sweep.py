@@ -69,7 +69,7 @@ def sweep(
 
     The exit status is 1 if any run failed, and otherwise 3 if any fit did not converge.
     """
-    from herdsim.workflows.sweep import sweep as run
+    from herdsim.sweeps.workflow import sweep as run
 
     logging.getLogger("distributed.client").disabled = True  # A lost scheduler gets one message.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # As a batch system stops a job

@@ -14,8 +14,8 @@ from herdsim.colony.roosts import Groups, choose_roosts
 from herdsim.colony.rules import pair_weights
 from herdsim.colony.scenario import ColonyScenario
 from herdsim.colony.wood import grow_trees, hang_boxes, names, random_point
+from herdsim.core.mesa_model import Model
 from herdsim.errors import InputError
-from herdsim.mesa_model import Model
 from herdsim.scheduler import Scheduler
 
 # The keys that shape the wood, the bats and the calendar. All others can change during a run.

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from herdsim.colony.rules import RULES
-from herdsim.dynamics.settings import Settings, suggest
+from herdsim.core.settings import Settings, suggest
 
 MAX_EVENTS = 10_000_000
 _DAWN_CANDIDATES = 10  # A bat's candidates until the last bat is home: about log(bats), rounded up.

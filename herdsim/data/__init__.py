@@ -1,1 +1,1 @@
-"""Validated tables, their readers and writers, and provenance."""
+"""Validated tables, and their readers."""

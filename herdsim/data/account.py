@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from herdsim.data.clock import Clock
-from herdsim.data.header import listing
 from herdsim.data.options import HOURS_IN
+from herdsim.data.parsing.header import listing
 
 _ROWS = {"tracks": "fixes", "readings": "readings", "events": "events"}
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from herdsim.data.cells import MISSING
 from herdsim.data.files import Source
-from herdsim.data.header import Header, Layout
 from herdsim.data.lists import Accounts, group_column, one_each, read_list, refuse
-from herdsim.data.numbers import parse_numbers
 from herdsim.data.options import ReadOptions
+from herdsim.data.parsing.cells import MISSING
+from herdsim.data.parsing.header import Header, Layout
+from herdsim.data.parsing.numbers import parse_numbers
 
 
 def read_arrivals(

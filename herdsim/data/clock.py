@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from herdsim.data.spreadsheet import iso_stamps
-from herdsim.data.stamps import parse_clocks, parse_stamps
+from herdsim.core.spreadsheet import iso_stamps
+from herdsim.data.parsing.stamps import parse_clocks, parse_stamps
 from herdsim.errors import InputError
 
 HOUR = np.timedelta64(3_600_000_000, "us")

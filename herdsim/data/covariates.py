@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from herdsim.data.cells import MISSING, Cells
 from herdsim.data.clock import Clock
 from herdsim.data.files import Source
-from herdsim.data.header import RIVAL, Header, Layout, MissingColumnError, look_alikes
 from herdsim.data.lists import Accounts, one_each, read_list, refuse
-from herdsim.data.names import spelling
-from herdsim.data.numbers import parse_numbers
 from herdsim.data.options import ReadOptions
-from herdsim.data.times import read_written
+from herdsim.data.parsing.cells import MISSING, Cells
+from herdsim.data.parsing.header import RIVAL, Header, Layout, MissingColumnError, look_alikes
+from herdsim.data.parsing.names import spelling
+from herdsim.data.parsing.numbers import parse_numbers
+from herdsim.data.parsing.times import read_written
 from herdsim.errors import InputError
 
 

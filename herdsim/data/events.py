@@ -9,11 +9,11 @@ import pandas as pd
 from herdsim.data.account import Account
 from herdsim.data.clock import Clock
 from herdsim.data.files import Source
-from herdsim.data.header import Header, Layout, MissingColumnError
 from herdsim.data.options import ReadOptions, Selection
+from herdsim.data.parsing.header import Header, Layout, MissingColumnError
+from herdsim.data.parsing.times import read_times
 from herdsim.data.presence import check_presence
 from herdsim.data.rows import BAD_TIME, DUPLICATE, Reason, Rows
-from herdsim.data.times import read_times
 from herdsim.errors import InputError
 
 NO_GROUP = Reason("no value to group by", "gap")

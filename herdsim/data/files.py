@@ -11,8 +11,8 @@ from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
-from herdsim.data.ledger import KEPT, Ledger
-from herdsim.data.output import RUN, read_run
+from herdsim.core.ledger import KEPT, Ledger
+from herdsim.core.output import RUN, read_run
 from herdsim.errors import InputError
 
 File: TypeAlias = Path | zipfile.Path

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from herdsim.data.cells import MISSING
-from herdsim.data.header import listing
+from herdsim.data.parsing.cells import MISSING
+from herdsim.data.parsing.header import listing
 from herdsim.data.rows import Reason, Rows
 from herdsim.data.shell import quoted
 from herdsim.errors import InputError

@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 
 from herdsim.data.account import Account, add_account
-from herdsim.data.cells import MISSING, Cells, read_cells
 from herdsim.data.clock import as_duration
 from herdsim.data.files import Source
-from herdsim.data.header import Header, Layout, MissingColumnError, Recognise
-from herdsim.data.names import key
-from herdsim.data.numbers import parse_numbers
 from herdsim.data.options import ReadOptions
-from herdsim.data.times import read_written, time_zone
+from herdsim.data.parsing.cells import MISSING, Cells, read_cells
+from herdsim.data.parsing.header import Header, Layout, MissingColumnError, Recognise
+from herdsim.data.parsing.names import key
+from herdsim.data.parsing.numbers import parse_numbers
+from herdsim.data.parsing.times import read_written, time_zone
 from herdsim.errors import InputError
 
 Accounts: TypeAlias = list[Account] | None

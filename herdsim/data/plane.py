@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from herdsim.data.spreadsheet import iso_stamps
+from herdsim.core.spreadsheet import iso_stamps
 from herdsim.errors import InputError
 
 if TYPE_CHECKING:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from herdsim.data.cells import DEGREES, METRES_IN, MISSING
-from herdsim.data.header import listing
-from herdsim.data.numbers import parse_degrees, parse_numbers
+from herdsim.data.parsing.cells import DEGREES, METRES_IN, MISSING
+from herdsim.data.parsing.header import listing
+from herdsim.data.parsing.numbers import parse_degrees, parse_numbers
 from herdsim.data.plane import Plane, on_sphere
 from herdsim.data.rows import DUPLICATE, Reason, Rows
 from herdsim.data.steps import (

@@ -8,12 +8,12 @@ import pandas as pd
 from herdsim.data.account import Account
 from herdsim.data.clock import Clock
 from herdsim.data.files import Source
-from herdsim.data.header import Header, Layout
-from herdsim.data.ids import refuse_lost_digits, refuse_shared_ids
 from herdsim.data.options import ReadOptions, Selection
+from herdsim.data.parsing.header import Header, Layout
+from herdsim.data.parsing.ids import refuse_lost_digits, refuse_shared_ids
+from herdsim.data.parsing.times import read_times
 from herdsim.data.presence import check_presence
 from herdsim.data.rows import BAD_TIME, DUPLICATE, Reason, Rows
-from herdsim.data.times import read_times
 
 NO_BOX = Reason("no box", "gap", "Name the right column with --column box=NAME.")
 RARE = Reason("tag read too seldom", "routine", "Lower --min-readings.")

@@ -8,15 +8,15 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from herdsim.data.cells import MISSING, Cells, read_cells
 from herdsim.data.clock import Clock
 from herdsim.data.files import Source
-from herdsim.data.header import Header, Layout, Recognise, listing, look_alikes
-from herdsim.data.ids import blank_placeholders, refuse_lost_digits
-from herdsim.data.names import key
-from herdsim.data.numbers import parse_numbers
 from herdsim.data.options import BOUND, ReadOptions, Selection, pairs
-from herdsim.data.rivals import refuse_rivals
+from herdsim.data.parsing.cells import MISSING, Cells, read_cells
+from herdsim.data.parsing.header import Header, Layout, Recognise, listing, look_alikes
+from herdsim.data.parsing.ids import blank_placeholders, refuse_lost_digits
+from herdsim.data.parsing.names import key
+from herdsim.data.parsing.numbers import parse_numbers
+from herdsim.data.parsing.rivals import refuse_rivals
 from herdsim.data.shell import quoted
 from herdsim.errors import InputError
 

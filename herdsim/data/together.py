@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from herdsim.data.header import listing
+from herdsim.data.parsing.header import listing
 from herdsim.data.tracks import Tracks
 from herdsim.errors import InputError
 

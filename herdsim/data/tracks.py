@@ -9,22 +9,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from herdsim.core.simulated import is_simulated
 from herdsim.data import flags, positions
 from herdsim.data.account import Account
-from herdsim.data.cells import MISSING
 from herdsim.data.clock import Clock
-from herdsim.data.daylight_saving import refuse_changed_clocks
 from herdsim.data.files import Source
-from herdsim.data.header import listing
-from herdsim.data.ids import refuse_shared_ids, refuse_unnamed_animals
-from herdsim.data.names import spelling
 from herdsim.data.options import ReadOptions, Selection, duration
+from herdsim.data.parsing.cells import MISSING
+from herdsim.data.parsing.daylight_saving import refuse_changed_clocks
+from herdsim.data.parsing.header import listing
+from herdsim.data.parsing.ids import refuse_shared_ids, refuse_unnamed_animals
+from herdsim.data.parsing.names import spelling
+from herdsim.data.parsing.times import read_times
+from herdsim.data.parsing.track_columns import track_layout
 from herdsim.data.plane import EARTH_RADIUS, Plane
 from herdsim.data.rows import BAD_TIME, Rows
-from herdsim.data.simulated import is_simulated
 from herdsim.data.steps import Fixes, odd_ends, resolution
-from herdsim.data.times import read_times
-from herdsim.data.track_columns import track_layout
 from herdsim.errors import InputError
 
 

@@ -1,1 +1,1 @@
-"""The herd model's mathematics, shared by the simulator and the inference."""
+"""Exact motions and rates, free of Mesa. The simulators and the inference share them."""

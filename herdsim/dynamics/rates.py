@@ -16,7 +16,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from herdsim.dynamics.settings import Settings
+from herdsim.core.settings import Settings
 from herdsim.errors import InputError
 
 RATES = ("lambda12", "lambda21")

@@ -15,7 +15,7 @@ from herdsim.dynamics.rates import DAY_COVARIATES
 from herdsim.errors import InputError
 from herdsim.explorer.drawing import draw
 from herdsim.explorer.sliders import HERD_SLIDERS
-from herdsim.fits.truth import read_truth
+from herdsim.fitting.truth import read_truth
 from herdsim.herd import HerdRun, HerdScenario
 from herdsim.herd.scenario import LEADER_ID
 from herdsim.inference.model import Model
@@ -52,7 +52,11 @@ def analyse(
 
     def progress(now: Progress) -> None:
         message = f"The fit stops when its chains agree, or after {MINUTES} minutes."
-        report(draw("analysis.html", "working", stage=now.stage, done=now.done, message=message))
+        report(
+            draw(
+                "explorer/analysis.html", "working", stage=now.stage, done=now.done, message=message
+            )
+        )
 
     tracks = read_tracks(run.tracks, options=AS_SIMULATED)
     model = _true_form(run.scenario, run.tracks)
@@ -137,7 +141,7 @@ def _beside_truth(found: "Fit", run: HerdRun, since: float, unit: str) -> str:
         )
     data = {"fixes": len(fixes), "animals": fixes["id"].nunique()}
     return draw(
-        "analysis.html",
+        "explorer/analysis.html",
         "herd",
         data=data | {"start": fixes["hours"].min(), "end": fixes["hours"].max()},
         converged=found.converged,
@@ -149,8 +153,8 @@ def _beside_truth(found: "Fit", run: HerdRun, since: float, unit: str) -> str:
 
 
 def _test_rule(run: ColonyRun, since: float, seed: int) -> str:
-    from herdsim.workflows.events import find_events
-    from herdsim.workflows.nulls import compare_nulls
+    from herdsim.nullmodels.compare import compare_nulls
+    from herdsim.nullmodels.find import find_events
 
     found = find_events(run.readings, boxes=run.boxes)
     start = stamps([since], run.scenario.start)[0]
@@ -167,7 +171,7 @@ def _test_rule(run: ColonyRun, since: float, seed: int) -> str:
     counts = {"readings": run.readings, "found": events, "right": right, "true": true}
     note = f"The rule changed on night {since // 24 + 1:.0f}, so earlier events were left out."
     return draw(
-        "analysis.html",
+        "explorer/analysis.html",
         "colony",
         data={name: len(table) for name, table in counts.items()},
         models=nulls.models.to_dict("records"),

@@ -26,7 +26,9 @@ class Analysis:
         sender.close()
         self.running = True
         message = "The first analysis after an install compiles for about a minute."
-        self._html = draw("analysis.html", "working", stage="starting", done=0, message=message)
+        self._html = draw(
+            "explorer/analysis.html", "working", stage="starting", done=0, message=message
+        )
 
     def html(self) -> str:
         """The latest word on its progress or, in the end, the answer."""
@@ -35,7 +37,10 @@ class Analysis:
                 self.running, self._html = self._news.recv()
         except (EOFError, BrokenPipeError):
             message = "The analysis stopped unexpectedly. The terminal may say why."
-            self.running, self._html = False, draw("analysis.html", "failed", message=message)
+            self.running, self._html = (
+                False,
+                draw("explorer/analysis.html", "failed", message=message),
+            )
         return self._html
 
     def cancel(self) -> None:
@@ -51,5 +56,5 @@ def _work(news: Connection, arguments: tuple) -> None:
     try:
         answer = analyse(lambda html: news.send((True, html)), *arguments)
     except InputError as error:
-        answer = draw("analysis.html", "failed", message=str(error))
+        answer = draw("explorer/analysis.html", "failed", message=str(error))
     news.send((False, answer))

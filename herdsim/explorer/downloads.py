@@ -8,9 +8,9 @@ from typing import Any
 import tomli_w
 
 from herdsim.colony import ColonyRun
-from herdsim.data.output import OutputFolder
+from herdsim.core.output import OutputFolder
 from herdsim.herd import HerdRun
-from herdsim.scenarios import Scenario
+from herdsim.runs.scenarios import Scenario
 
 
 def scenario_toml(scenario: Scenario) -> str:

@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from herdsim.report.page import templates
+from herdsim.viz.page import TEMPLATES
 
 SIZE = 1000  # The side of every picture, in its own coordinates.
-
-_TEMPLATES = templates("herdsim.explorer")
 
 
 def draw(template: str, macro: str, /, **values: Any) -> str:
     """Call a macro of one of the templates. All values are escaped."""
-    return str(getattr(_TEMPLATES.get_template(template).module, macro)(**values))
+    return str(getattr(TEMPLATES.get_template(template).module, macro)(**values))
 
 
 def lines(runs: Iterable[ArrayLike]) -> str:

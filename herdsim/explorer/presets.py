@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
-from herdsim.scenarios import BUILT_IN, Scenario, load_scenario
+from herdsim.runs.scenarios import BUILT_IN, Scenario, load_scenario
 
 
 @dataclass(frozen=True)

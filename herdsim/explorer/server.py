@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from herdsim.errors import InputError
 
 if TYPE_CHECKING:
-    from herdsim.scenarios import Scenario
+    from herdsim.runs.scenarios import Scenario
 
 HOST, PORT = "127.0.0.1", 8765
 

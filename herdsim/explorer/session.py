@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from herdsim.colony import RULES
+from herdsim.colony.live import LiveColony
+from herdsim.colony.view import ColonyView
 from herdsim.errors import InputError
 from herdsim.explorer.analysis import usable_part
 from herdsim.explorer.background import Analysis
-from herdsim.explorer.colony_view import ColonyView
 from herdsim.explorer.downloads import run_zip, scenario_toml
-from herdsim.explorer.herd_view import HerdView
-from herdsim.explorer.live_colony import LiveColony
-from herdsim.explorer.live_herd import LiveHerd
 from herdsim.explorer.presets import Preset
 from herdsim.herd import HerdScenario
-from herdsim.report.page import span
-from herdsim.scenarios import Scenario
+from herdsim.herd.live import LiveHerd
+from herdsim.herd.view import HerdView
+from herdsim.runs.scenarios import Scenario
+from herdsim.viz.page import span
 
 MAX_SEED = 2**32 - 1
 _LONGEST_FRAME = 0.1  # Seconds. A slower computer plays more slowly, and does not fall behind.

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from herdsim.dynamics.noise import planar_noise
 from herdsim.herd.follower import Follower
 from herdsim.herd.leader import Leader
-from herdsim.herd.noise import planar_noise
 
 if TYPE_CHECKING:
     from herdsim.herd.model import HerdModel

@@ -11,9 +11,9 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
+from herdsim.core.settings import Settings
 from herdsim.data.raster import Raster, read_raster
 from herdsim.dynamics.rates import rate_factor
-from herdsim.dynamics.settings import Settings
 from herdsim.errors import InputError
 
 VALUE, DISTANCE = "habitat", "leader_distance"

@@ -8,17 +8,17 @@ import mesa
 import numpy as np
 from mesa.agent import AgentSet
 
+from herdsim.core.mesa_model import Model
 from herdsim.data.raster import Raster
 from herdsim.dynamics.clock import MovementClock
+from herdsim.dynamics.noise import planar_noise
 from herdsim.errors import InputError
 from herdsim.herd.collars import Collars
 from herdsim.herd.follower import FOLLOWING, Follower
 from herdsim.herd.leader import Leader
-from herdsim.herd.noise import planar_noise
 from herdsim.herd.recorder import HerdRun, Recorder
 from herdsim.herd.rest import Rest
 from herdsim.herd.scenario import HerdScenario
-from herdsim.mesa_model import Model
 from herdsim.scheduler import Scheduler
 
 MAX_ROWS_IN_MEMORY = 20_000_000

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from herdsim.data.simulated import mark_simulated
+from herdsim.core.simulated import mark_simulated
 from herdsim.herd.scenario import HerdScenario
 
 Columns = dict[str, np.ndarray]

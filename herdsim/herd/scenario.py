@@ -8,9 +8,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from herdsim.core.settings import Settings, suggest
 from herdsim.data.raster import Raster
 from herdsim.dynamics.rates import DAY_COVARIATES, RATES, StepFunction, TimeFactor, animal_factor
-from herdsim.dynamics.settings import Settings, suggest
 from herdsim.errors import InputError
 from herdsim.herd.landscape import DISTANCE, VALUE, HabitatMap, PlaceFactor
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from herdsim.data.output import OutputFolder, plain
+from herdsim.core.output import OutputFolder, plain
 from herdsim.data.tracks import Tracks
 from herdsim.errors import InputError
 from herdsim.inference.chain import Chain

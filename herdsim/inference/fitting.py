@@ -9,7 +9,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from herdsim.data.output import OutputFolder
+from herdsim.core.output import OutputFolder
+from herdsim.core.seeds import chosen_seed
 from herdsim.data.tracks import Tracks
 from herdsim.errors import InputError
 from herdsim.inference.checkpoint import Checkpoints, Saved
@@ -23,7 +24,6 @@ from herdsim.inference.problem import Problem, prepare
 from herdsim.inference.rest_choice import choose_rest, pilot, too_rough, with_rest
 from herdsim.inference.result import Fit, describe
 from herdsim.inference.run import CHAINS, LEAST_WARM_UP, start_run
-from herdsim.seeds import chosen_seed
 
 __all__ = ["Progress", "fit"]
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from herdsim.core.settings import Settings
 from herdsim.dynamics.rates import StepFunction
-from herdsim.dynamics.settings import Settings
 
 _NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*"
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from herdsim.core.settings import suggest
 from herdsim.dynamics.rates import RATES
-from herdsim.dynamics.settings import suggest
 from herdsim.errors import InputError
 from herdsim.inference.model import Model, Prior
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from herdsim.data.header import listing
+from herdsim.core.settings import suggest
+from herdsim.data.parsing.header import listing
 from herdsim.data.tracks import Tracks
 from herdsim.dynamics.rates import RATES
-from herdsim.dynamics.settings import suggest
 from herdsim.errors import InputError
 from herdsim.inference.kernel import layout
 from herdsim.inference.kernel.layout import Covariates, Priors, Study

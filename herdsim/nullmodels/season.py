@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from herdsim.data.header import listing
+from herdsim.data.parsing.header import listing
 from herdsim.errors import InputError
 
 MAX_BATS = 1_000

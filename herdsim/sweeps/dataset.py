@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from herdsim import __version__
-from herdsim.data.output import OutputFolder, plain
+from herdsim.core.output import OutputFolder, plain
 from herdsim.sweeps.job import Job, Row
 from herdsim.sweeps.results import SweepResults
 from herdsim.sweeps.tables import TABLES, describe_column

@@ -11,14 +11,14 @@ import cloudpickle
 import pandas as pd
 
 from herdsim.colony import RULES, ColonyScenario, measure_colony, simulate_colony
-from herdsim.data.ledger import sha256
+from herdsim.core.ledger import sha256
 from herdsim.data.movebank import MovebankRows, Place
 from herdsim.data.raster import Raster
 from herdsim.errors import InputError
 from herdsim.herd import HerdScenario
 from herdsim.herd.measures import MeasuredHerd
 from herdsim.herd.recorder import covariate_tables
-from herdsim.scenarios import Scenario, Template, habitat_file
+from herdsim.runs.scenarios import Scenario, Template, habitat_file
 from herdsim.sweeps.parts import Parts
 from herdsim.sweeps.plan import Batch, Run
 from herdsim.sweeps.settings import SweepSettings

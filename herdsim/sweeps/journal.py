@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from herdsim.data.output import OutputFolder
+from herdsim.core.output import OutputFolder
 from herdsim.sweeps.job import Outcome, Row
 from herdsim.sweeps.local import Finished
 from herdsim.sweeps.plan import Batch

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from herdsim.core.spreadsheet import append_csv
 from herdsim.data.movebank import MovebankRows
-from herdsim.data.spreadsheet import append_csv
 from herdsim.sweeps.tables import RUN, describe_column
 
 Tables = Mapping[str, Any]  # By name, each a DataFrame or a dictionary of arrays

@@ -13,7 +13,7 @@ import numpy as np
 from herdsim.data.raster import Raster
 from herdsim.errors import InputError
 from herdsim.herd import HerdScenario
-from herdsim.scenarios import MODELS, Scenario, Template, habitat_file
+from herdsim.runs.scenarios import MODELS, Scenario, Template, habitat_file
 from herdsim.sweeps.settings import MAX_POINTS, MAX_RUNS, Range, SweepSettings, spelling
 from herdsim.sweeps.tables import RUN
 

@@ -10,10 +10,10 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from herdsim.data.output import plain
-from herdsim.dynamics.settings import Settings
+from herdsim.core.output import plain
+from herdsim.core.settings import Settings
 from herdsim.errors import InputError
-from herdsim.scenarios import parse_value
+from herdsim.runs.scenarios import parse_value
 
 MAX_POINTS = 100_000
 MAX_RUNS = 1_000_000

@@ -20,7 +20,7 @@ from herdsim.colony import (
     recruitment_rule,
     simulate_colony,
 )
-from herdsim.scenarios import built_in_scenarios, load_scenario
+from herdsim.runs.scenarios import built_in_scenarios, load_scenario
 
 BUSY = ColonyScenario(bats=10, nights=8, hanging_nights=4, lead_rate=0.5, join_chance=0.5)
 

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from herdsim.data.files import read_bytes
-from herdsim.data.header import Layout
 from herdsim.data.options import ReadOptions
+from herdsim.data.parsing.header import Layout
+from herdsim.data.parsing.text import read_text
 from herdsim.data.readings import read_readings
-from herdsim.data.text import read_text
 from herdsim.data.tracks import read_tracks
 from herdsim.errors import InputError
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from herdsim.data.options import ReadOptions
 from herdsim.data.tracks import read_tracks
 from herdsim.herd import simulate_herd
-from herdsim.workflows.simulate import write_simulation
+from herdsim.runs.simulate import write_simulation
 
 HERD = simulate_herd(seed=1, duration=1195, fix_interval=6, followers=4).tracks  # 800 fixes
 HERD = HERD.sort_values(["id", "time"], ignore_index=True)

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from herdsim.core.spreadsheet import iso_stamps
 from herdsim.data.options import ReadOptions, Selection
-from herdsim.data.spreadsheet import iso_stamps
-from herdsim.data.stamps import parse_stamps
+from herdsim.data.parsing.stamps import parse_stamps
 from herdsim.data.tracks import read_tracks
 from herdsim.errors import InputError
 

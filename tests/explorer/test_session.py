@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import herdsim
 from herdsim.errors import InputError
-from herdsim.explorer import live_herd
 from herdsim.explorer.presets import load_presets
+from herdsim.herd import live as live_herd
 
 pytest.importorskip("tomli_w", reason="the explore extra is not installed")
 from herdsim.explorer.session import Session

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from scipy.integrate import cumulative_trapezoid
 
-from herdsim.fits.meanings import PARAMETERS, quantities
+from herdsim.fitting.meanings import PARAMETERS, quantities
 from herdsim.herd import Follower, HerdModel, HerdScenario, simulate_herd
 from herdsim.scheduler import RateError
 

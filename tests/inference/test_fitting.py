@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from herdsim import InputError, read_tracks, simulate_herd
-from herdsim.data.output import OutputFolder
+from herdsim.core.output import OutputFolder
 from herdsim.inference import driver
 from herdsim.inference.cost import warn_of_size
 from herdsim.inference.excerpt import excerpt

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from herdsim import read_tracks, simulate_herd
-from herdsim.data.output import OutputFolder
+from herdsim.core.output import OutputFolder
 from herdsim.inference.checkpoint import Checkpoints, Saved
 from herdsim.inference.diagnostics import group_chains
 from herdsim.inference.fitting import fit

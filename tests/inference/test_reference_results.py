@@ -10,7 +10,7 @@ import pytest
 
 from analysis.calibration import MEDIANS
 from herdsim import read_tracks
-from herdsim.data.output import OutputFolder
+from herdsim.core.output import OutputFolder
 from herdsim.inference.chain import start_chain
 from herdsim.inference.checkpoint import Checkpoints, Saved
 from herdsim.inference.fitting import fit

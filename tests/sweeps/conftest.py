@@ -20,8 +20,8 @@ def in_process(monkeypatch):
             done.extend(run.number for run in batch)
             yield batch, run_batch(job, batch, folder), folder
 
-    monkeypatch.setattr("herdsim.workflows.sweep.run_locally", run_here)
-    monkeypatch.setattr("herdsim.report.sweep.sweep_report", lambda results, model: "")
+    monkeypatch.setattr("herdsim.sweeps.workflow.run_locally", run_here)
+    monkeypatch.setattr("herdsim.sweeps.report.sweep_report", lambda results, model: "")
     return done
 
 

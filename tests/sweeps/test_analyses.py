@@ -7,10 +7,10 @@ import pytest
 from scipy import stats
 
 from herdsim import compare_nulls, find_events, load_scenario, simulate, sweep
-from herdsim.data.output import OutputFolder
-from herdsim.fits.folder import fit_files
-from herdsim.report.sweep import _Axis, _measures_figure, sweep_report
+from herdsim.core.output import OutputFolder
+from herdsim.fitting.folder import fit_files
 from herdsim.sweeps import analyses
+from herdsim.sweeps.report import _Axis, _measures_figure, sweep_report
 from herdsim.sweeps.results import judge_design, mean_and_interval
 
 

@@ -11,7 +11,7 @@ from herdsim import ReadOptions, read_tracks, simulate, sweep
 from herdsim.data.movebank import Place
 from herdsim.errors import InputError
 from herdsim.herd.measures import MeasuredHerd
-from herdsim.workflows.simulate import write_simulation
+from herdsim.runs.simulate import write_simulation
 
 ARCTIC = Place(lon=19.1, lat=65.6, date="2024-02-01")
 

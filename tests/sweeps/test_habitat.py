@@ -10,8 +10,8 @@ from herdsim import ReadOptions, read_tracks, simulate
 from herdsim.data.habitat import read_habitat
 from herdsim.data.raster import read_raster
 from herdsim.errors import InputError
-from herdsim.report.habitat import habitat_figure
-from herdsim.workflows.simulate import write_simulation
+from herdsim.runs.simulate import write_simulation
+from herdsim.viz.habitat import habitat_figure
 
 UTM = {"west": 400_000, "north": 7_301_000, "cell": 10, "crs": "EPSG:32634"}
 QUARTERS = np.kron([[1, 2], [3, 255]], np.ones((50, 50))).astype("uint8")

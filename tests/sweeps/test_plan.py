@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from herdsim.errors import InputError
-from herdsim.scenarios import open_template
+from herdsim.runs.scenarios import open_template
 from herdsim.sweeps.plan import Plan, run_seed
 from herdsim.sweeps.results import mean_and_interval
 from herdsim.sweeps.settings import SweepSettings, parse_vary
-from herdsim.workflows.sweep import sweep
+from herdsim.sweeps.workflow import sweep
 
 
 def plan(*vary, scenario="herd", seed=1, **keys):

@@ -4,7 +4,7 @@ from collections import deque
 import pytest
 
 from herdsim import sweep
-from herdsim.data.output import OutputFolder
+from herdsim.core.output import OutputFolder
 from herdsim.errors import InputError
 from herdsim.sweeps.job import Outcome
 from herdsim.sweeps.journal import JOURNAL, Journal

@@ -55,7 +55,7 @@ def test_two_workers_run_a_users_rule_and_survive_a_death(
 
     trigger = register_deadly_rule(tmp_path)
     sweep("colony", out=tmp_path / "here", **COLONY)
-    monkeypatch.setattr("herdsim.workflows.sweep.run_locally", run_locally)
+    monkeypatch.setattr("herdsim.sweeps.workflow.run_locally", run_locally)
     assert sweep("colony", out=tmp_path / "two", workers=2, **COLONY).failed.empty
     assert not trigger.exists()
     assert contents(tmp_path / "two") == contents(tmp_path / "here")

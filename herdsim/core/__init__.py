@@ -1,0 +1,1 @@
+"""The framework: simulations, scenarios, changes and output folders. It knows no species."""

@@ -1,0 +1,1 @@
+"""One run of any model: from its scenario to its tables, its folder and its GIF."""

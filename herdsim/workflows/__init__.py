@@ -1,1 +1,0 @@
-"""Whole jobs that join simulation, analysis, reports and output folders."""

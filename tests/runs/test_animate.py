@@ -1,0 +1,92 @@
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image, ImageColor, ImageSequence
+
+import herdsim
+from herdsim.errors import InputError
+from herdsim.inference.fitting import fit
+from herdsim.inference.model import Model
+from herdsim.runs.simulate import write_simulation
+from herdsim.viz.page import BLUE, ORANGE
+from herdsim.viz.tracks_scene import sample
+
+SMALL = {"seconds": 0.2, "width": 480}
+
+
+def pixels(path, colour):
+    """In each frame, how many pixels have a colour."""
+    with Image.open(path) as gif:
+        frames = [np.asarray(frame.convert("RGB")) for frame in ImageSequence.Iterator(gif)]
+    return [(frame == ImageColor.getrgb(colour)).all(axis=2).sum() for frame in frames]
+
+
+@pytest.fixture(scope="module")
+def herd(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("herd")
+    write_simulation("herd", folder, overrides={"duration": 20}, seed=1)
+    return folder
+
+
+def test_the_command_gives_the_gif_that_python_gives(herd, command, tmp_path):
+    command("animate", herd, "--seconds", 0.2, "--width", 480, "--from", 2, "--to", 8)
+    run = herdsim.simulate("herd", seed=1, duration=20)
+    direct = herdsim.animate(run, tmp_path / "new" / "direct.gif", start=2, end=8, **SMALL)
+    assert direct.read_bytes() == (tmp_path / "herdsim.gif").read_bytes()
+    with Image.open(direct) as gif:
+        assert (gif.size, gif.n_frames, gif.info["loop"]) == ((480, 270), 4, 0)
+    assert [file.name for file in direct.parent.iterdir()] == ["direct.gif"]
+
+
+def test_animals_have_the_colour_of_their_state(tmp_path):
+    herd = {"followers": 20, "duration": 10, "sigma": 9, "lambda12": 0}
+    runs = [herd, herd | {"lambda12": 9, "lambda21": 0, "sigma_bm": 9}]
+    following, apart = (
+        herdsim.animate(herdsim.simulate_herd(seed=1, **keys), tmp_path / f"{n}.gif", **SMALL)
+        for n, keys in enumerate(runs)
+    )
+    assert pixels(following, BLUE)[-1] > 5 * pixels(apart, BLUE)[-1]
+    assert pixels(apart, ORANGE)[-1] > 5 * pixels(following, ORANGE)[-1]
+
+
+def test_a_colonys_boxes_fill_up(tmp_path):
+    write_simulation("colony", tmp_path, overrides={"nights": 9, "bats": 8}, seed=1)
+    known = pixels(herdsim.animate(tmp_path, tmp_path / "colony.gif", **SMALL), ORANGE)
+    assert known == sorted(known) and known[0] == 0 < known[-1]
+    idle = herdsim.simulate("colony", seed=1, nights=3, search_rate=0)
+    assert not any(pixels(herdsim.animate(idle, tmp_path / "idle.gif", **SMALL), ORANGE))
+
+
+def test_a_fit_with_dated_fixes_is_animated(tmp_path):
+    tracks = herdsim.simulate_herd(seed=1, duration=20).tracks
+    tracks["time"] = pd.Timestamp("2024-05-01") + pd.to_timedelta(tracks["time"], unit="h")
+    found = fit(herdsim.read_tracks(tracks), Model(rest=False), seed=1, max_minutes=1e-6)
+    assert len(pixels(herdsim.animate(found, tmp_path / "fit.gif", **SMALL), BLUE)) == 4
+
+
+def test_no_path_is_made_up_outside_a_track_or_through_a_long_gap():
+    hours = [*range(20), 100]
+    track = pd.DataFrame({"hours": hours, "x": 2.0 * np.array(hours)})
+    found = sample(track, ["x"], np.array([-1, 0, 1.5, 19, 60, 100, 101]))
+    np.testing.assert_equal(found.ravel(), [np.nan, 0, 3, 38, np.nan, 200, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"out": "old.gif"}, "--force"),
+        ({"out": "film.mp4"}, "ends in .gif"),
+        ({"start": 50, "out": "old.gif", "force": True}, "cover 18 hours"),
+        ({"start": 5, "end": 5}, "nothing to show"),
+        ({"end": float("nan")}, "nothing to show"),
+        ({"seconds": 31}, "--seconds"),
+        ({"width": 5000}, "--width"),
+        ({"source": "."}, "no run.json"),
+    ],
+)
+def test_bad_options_are_refused_and_nothing_is_lost(herd, tmp_path, monkeypatch, options, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "old.gif").write_text("mine")
+    with pytest.raises(InputError, match=message):
+        herdsim.animate(**{"source": herd, "out": "new.gif"} | options)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
