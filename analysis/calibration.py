@@ -22,7 +22,7 @@ from herdsim.inference.kernel import tally
 from herdsim.inference.model import LeaderStart, Model
 from herdsim.inference.problem import prepare
 from herdsim.inference.run import adaptation
-from herdsim.viz.page import figure_style
+from herdsim.viz.figures import figure_style
 
 MEDIANS = {"alpha": 1, "rho": 3, "sigma": 1, "sigma_bm": 2, "lambda12": 0.2, "lambda21": 0.5}
 LOG_SD = 0.5

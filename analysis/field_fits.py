@@ -18,7 +18,7 @@ import pandas as pd
 from herdsim.data.options import Selection
 from herdsim.fitting.comparison import rank
 from herdsim.fitting.fit import fit_herd
-from herdsim.fitting.folder import load_fit
+from herdsim.fitting.folder import read_fit
 from herdsim.inference.diagnostics import diagnose
 from herdsim.inference.result import Fit
 
@@ -83,7 +83,7 @@ def show(out: Path, compare: bool) -> None:
     """Print every fit that the folder holds."""
     rows, fits = {}, {}
     for record in sorted(out.glob("*.json")):
-        fit = fits[record.stem] = load_fit(record.with_suffix(""))
+        fit = fits[record.stem] = read_fit(record.with_suffix(""))
         rows[record.stem] = {
             "converged": fit.converged,
             "CPU min": json.loads(record.read_text())["cpu"] / 60,

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from herdsim.errors import InputError, is_users, where
+
 Rate = Callable[[float], float]
 Action = Callable[[float], object]
 
@@ -21,7 +23,7 @@ _ROUNDING = 1 + 1e-12
 _FIRST_BLOCK, _LARGEST_BLOCK = 32, 512
 
 
-class RateError(ValueError):
+class RateError(InputError):
     """A rate was negative, not a number, or above its declared bound."""
 
 
@@ -32,7 +34,7 @@ class Behaviour:
     Attributes:
         rate: Gives the rate at a time.
         action: Is called with the time of each accepted candidate.
-        owner: Whose behaviour it is, for listeners and error messages.
+        owner: Whose behaviour it is. It stops when its owner is removed.
     """
 
     rate: Rate
@@ -67,7 +69,13 @@ class Scheduler:
         self._bounds: dict[Behaviour, float] = {}
         self._fixed: list[tuple[float, int, Action]] = []
         self._booked = 0
+        self._retired: list[object] = []
         self._forget_candidates()
+
+    @property
+    def candidate_rate(self) -> float:
+        """The rate at which candidates come: the sum of the bounds."""
+        return sum(self._bounds.values())
 
     def add(self, rate: Rate, action: Action, bound: float, owner: object = None) -> Behaviour:
         """Start a behaviour whose rate never exceeds `bound`."""
@@ -85,7 +93,12 @@ class Scheduler:
 
     def remove(self, behaviour: Behaviour) -> None:
         """Stop a behaviour."""
-        del self._bounds[behaviour]
+        self._bounds.pop(behaviour, None)
+        self._forget_candidates()
+
+    def retire(self, owner: object) -> None:
+        """Stop all of an owner's behaviours, and any of its methods that are booked."""
+        self._retired.append(owner)
         self._forget_candidates()
 
     def at(self, time: float, action: Action) -> None:
@@ -103,18 +116,18 @@ class Scheduler:
         """
         if not self.now <= end < math.inf:
             raise ValueError(f"Cannot run until {end}: the time is {self.now}.")
-        fixed = self._fixed
+        fixed, next_fixed = self._fixed, heapq.heappop
         while True:
             upcoming = self._upcoming or self._draw_candidates()
             time, behaviour, bound, level = upcoming[-1]
-            if fixed and fixed[0][0] <= time and fixed[0][0] <= end:
-                self.now, _, action = heapq.heappop(fixed)
+            if fixed and time >= fixed[0][0] <= end:
+                self.now, _, action = next_fixed(fixed)
                 action(self.now)
                 continue
             if time > end:
                 self.now = end
                 return
-            upcoming.pop()
+            del upcoming[-1]
             self.now = time
             rate = behaviour.rate(time)
             if not 0.0 <= rate <= bound * _ROUNDING:
@@ -132,6 +145,8 @@ class Scheduler:
 
     def _draw_candidates(self) -> list[_Candidate]:
         """The next candidates, last first. Blocks grow for as long as the bounds hold."""
+        if self._retired:
+            self._drop_retired()
         if self._table is None:
             bounds = np.array(list(self._bounds.values()), dtype=float)
             # A list, as the garbage collector cannot see a cycle through an array of objects.
@@ -150,10 +165,23 @@ class Scheduler:
         self._upcoming = list(zip(*columns, strict=True))[::-1]
         return self._upcoming
 
+    def _drop_retired(self) -> None:
+        """One pass serves all the owners that have left since the last event."""
+        gone = set(map(id, self._retired))
+        self._bounds = {one: top for one, top in self._bounds.items() if id(one.owner) not in gone}
+        self._fixed[:] = sorted(
+            (time, number, action)
+            for time, number, action in self._fixed
+            if id(getattr(action, "__self__", None)) not in gone
+        )
+        self._retired.clear()
+
 
 def _describe_breach(behaviour: Behaviour, time: float, rate: float, bound: float) -> str:
-    owner = "" if behaviour.owner is None else f" of a {type(behaviour.owner).__name__}"
+    code = getattr(behaviour.rate, "__code__", None)
+    owned = behaviour.owner is not None and not (code and is_users(code.co_filename))
+    whose = f"a behaviour of {where(type(behaviour.owner))}" if owned else where(behaviour.rate)
     return (
-        f"At time {time:g}, a behaviour{owner} had the rate {rate:g}, which is not between 0 and "
-        f"its declared bound of {bound:g}. Declare a bound that the rate never exceeds."
+        f"At time {time:g}, {whose} had the rate {rate:g}, which is not between 0 and its "
+        f"declared bound of {bound:g}. Declare a bound that the rate never exceeds."
     )

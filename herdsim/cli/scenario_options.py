@@ -1,21 +1,28 @@
-"""The options that `herdsim simulate` and `herdsim sweep` share."""
+"""The options of the commands that run a model."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from herdsim.errors import InputError
+from herdsim.errors import InputError, describe_error
 
 if TYPE_CHECKING:
     from herdsim.data.movebank import Place
+    from herdsim.runs.own_code import Model
 
 ScenarioName = Annotated[
-    str,
+    str | None,
     typer.Argument(
-        metavar="SCENARIO",
+        metavar="[SCENARIO]",
         help="herd, colony, another name that `herdsim examples` lists, a TOML file, or the folder "
-        "of a fit.",
+        "of a fit. With --model it may be left out.",
     ),
+]
+ModelFile = Annotated[
+    str | None,
+    typer.Option(metavar="FILE.py:CLASS", help="Use your own model. That file's code is run."),
 ]
 Changes = Annotated[
     list[str] | None,
@@ -28,7 +35,7 @@ Changes = Annotated[
 Movebank = Annotated[
     bool,
     typer.Option(
-        "--movebank", help="Also write a herd's fixes in Movebank's layout. Lengths are metres."
+        "--movebank", help="Also write the fixes in Movebank's layout. Lengths are metres."
     ),
 ]
 Lon = Annotated[
@@ -40,6 +47,21 @@ Lat = Annotated[
 Date = Annotated[
     str | None, typer.Option(metavar="YYYY-MM-DD", help="For --movebank: the first day.")
 ]
+
+
+@contextmanager
+def own_model(file: str | None) -> Iterator["Model | None"]:
+    """The model that --model names. An error while it is in use gets one line, with its place."""
+    if file is None:
+        yield None
+        return
+    from herdsim.runs.own_code import load_model
+
+    model = load_model(file)
+    try:
+        yield model
+    except Exception as error:
+        raise InputError(describe_error(error, model)) from None
 
 
 def place(movebank: bool, lon: float | None, lat: float | None, date: str | None) -> "Place | None":

@@ -7,11 +7,22 @@ import typer
 
 from herdsim.cli.options import Force, Out, Seed, echo_notes
 from herdsim.cli.progress import progress_bar
-from herdsim.cli.scenario_options import Changes, Date, Lat, Lon, Movebank, ScenarioName, place
+from herdsim.cli.scenario_options import (
+    Changes,
+    Date,
+    Lat,
+    Lon,
+    ModelFile,
+    Movebank,
+    ScenarioName,
+    own_model,
+    place,
+)
 
 
 def simulate(
-    scenario: ScenarioName,
+    scenario: ScenarioName = None,
+    model: ModelFile = None,
     changes: Changes = None,
     movebank: Movebank = False,
     lon: Lon = None,
@@ -21,25 +32,25 @@ def simulate(
     out: Out = Path("herdsim-simulate"),
     force: Force = False,
 ) -> None:
-    """Simulate a herd or a colony, and write its data with the truth beside them."""
+    """Simulate any model, and write its data with the truth beside them."""
     from herdsim.runs.simulate import write_simulation
 
-    with progress_bar("Simulating") as progress:
+    with own_model(model) as own, progress_bar("Simulating") as progress:
         written = write_simulation(
             scenario,
             out,
             overrides=changes or (),
+            model=own,
             seed=seed,
             movebank=place(movebank, lon, lat, date),
             force=force,
             progress=progress,
         )
     echo_notes(written.notes)
-    typer.echo(f"Simulated {scenario} with seed {written.seed}, into {out}:")
+    typer.echo(f"Simulated {scenario or model} with seed {written.seed}, into {out}:")
     for name, rows in written.rows.items():
         typer.echo(f"  {name:<16}{rows:>12,} rows")
-    if (out / "report.html").exists():
-        typer.echo(f"Open {out / 'report.html'}.")
+    typer.echo(f"Open {out / 'report.html'}.")
 
 
 def examples(
@@ -51,7 +62,7 @@ def examples(
     ] = False,
 ) -> None:
     """Copy out the built-in scenarios and the lessons, to read and edit."""
-    from herdsim.runs.simulate import write_examples
+    from herdsim.lessons.examples import write_examples
 
     for path, description in write_examples(folder, force=force).items():
         typer.echo(f"{path}\n    {description}")

@@ -7,13 +7,25 @@ from typing import Annotated
 
 import typer
 
-from herdsim.cli.options import Force, Out, Seed, echo_notes
+from herdsim.cli.options import Force, Out, echo_notes, takes
 from herdsim.cli.progress import progress_bar
-from herdsim.cli.scenario_options import Changes, Date, Lat, Lon, Movebank, ScenarioName, place
+from herdsim.cli.scenario_options import (
+    Date,
+    Lat,
+    Lon,
+    ModelFile,
+    Movebank,
+    ScenarioName,
+    own_model,
+    place,
+)
+from herdsim.sweeps.options import SweepOptions
 
 
+@takes(options=SweepOptions)
 def sweep(
-    scenario: ScenarioName,
+    scenario: ScenarioName = None,
+    model: ModelFile = None,
     vary: Annotated[
         list[str] | None,
         typer.Option(
@@ -22,48 +34,17 @@ def sweep(
             "Repeatable. It replaces what the scenario itself varies.",
         ),
     ] = None,
-    samples: Annotated[
-        int | None, typer.Option(metavar="N", help="Points of a Latin hypercube over the ranges.")
-    ] = None,
-    replicates: Annotated[
-        int | None, typer.Option(metavar="N", help="Runs at each point. By default 10.")
-    ] = None,
-    changes: Changes = None,
-    analyse: Annotated[
-        bool | None,
-        typer.Option(
-            "--analyse/--no-analyse",
-            "--analyze/--no-analyze",
-            help="Analyse each run as field data, and report bias, coverage and power.",
-        ),
-    ] = None,
-    fit: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="KEY=VALUE", help="Change a herd's fit, as in max_minutes=5 or rest=false."
-        ),
-    ] = None,
-    tables: Annotated[bool, typer.Option(help="Write the runs' tables as Parquet.")] = True,
     movebank: Movebank = False,
     lon: Lon = None,
     lat: Lat = None,
     date: Date = None,
-    workers: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="Local processes. By default, one for each core."),
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
-    only: Annotated[
-        list[int] | None, typer.Option(metavar="RUN", help="Do only this run. Repeatable.")
-    ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with the same sweep: do the runs that it lacks.")
     ] = False,
-    seed: Seed = None,
     out: Out = Path("herdsim-sweep"),
     force: Force = False,
+    *,
+    options: SweepOptions,
 ) -> None:
     """Run a scenario over many settings, to explore it, plan a study or make a data set.
 
@@ -74,21 +55,13 @@ def sweep(
     logging.getLogger("distributed.client").disabled = True  # A lost scheduler gets one message.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # As a batch system stops a job
     try:
-        with progress_bar("Sweeping") as progress:
+        with own_model(model) as own, progress_bar("Sweeping") as progress:
             found = run(
                 scenario,
                 vary,
-                replicates=replicates,
-                samples=samples,
-                overrides=changes or (),
-                analyse=analyse,
-                fit=fit or (),
-                seed=seed,
-                only=only or (),
-                workers=workers,
-                scheduler=scheduler,
+                options,
+                model=own,
                 out=out,
-                tables=tables,
                 movebank=place(movebank, lon, lat, date),
                 force=force,
                 resume=resume,

@@ -6,6 +6,7 @@ from herdsim.colony.model import ColonyModel, simulate_colony
 from herdsim.colony.records import ColonyRun
 from herdsim.colony.rules import RULES, recruitment_rule
 from herdsim.colony.scenario import ColonyScenario
+from herdsim.colony.trips import Trip
 
 __all__ = [
     "RULES",
@@ -14,6 +15,7 @@ __all__ = [
     "ColonyRun",
     "ColonyScenario",
     "State",
+    "Trip",
     "knowledge_curve",
     "measure_colony",
     "recruitment_rule",

@@ -1,66 +1,74 @@
 """The colony as a Mesa model. Its clock counts hours from noon on the first day."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
 import mesa
 import numpy as np
+import pandas as pd
 
 from herdsim.colony.bat import Bat
+from herdsim.colony.measures import measure_colony
 from herdsim.colony.records import NOON, ColonyRun, Records, Roosting, tabulate
 from herdsim.colony.roosts import Groups, choose_roosts
-from herdsim.colony.rules import pair_weights
-from herdsim.colony.scenario import ColonyScenario
-from herdsim.colony.wood import grow_trees, hang_boxes, names, random_point
-from herdsim.core.mesa_model import Model
+from herdsim.colony.rules import pair_weights, rescaled
+from herdsim.colony.scenario import FIXED_KEYS as FIXED_KEYS
+from herdsim.colony.scenario import ColonyChange, ColonyScenario
+from herdsim.colony.tables import CAVEAT, MEANINGS, TABLES
+from herdsim.colony.wood import Point, Site, grow_trees, hang_boxes, names, random_point
+from herdsim.core.changes import Choice, check_ids, chosen
+from herdsim.core.simulation import Simulation
 from herdsim.errors import InputError
-from herdsim.scheduler import Scheduler
 
-# The keys that shape the wood, the bats and the calendar. All others can change during a run.
-FIXED_KEYS = frozenset(
-    {"start", "dusk", "dawn", "bats", "activity_cv", "tendency_cv"}
-    | {"extent", "boxes", "hanging_nights", "suitable_share", "trees", "readers"}
-)
+_NO_VARIATION = 1e-6
 
 
-class ColonyModel(Model):
+class ColonyModel(Simulation):
     """Bats that find boxes, lead one another to them, and roost in groups.
 
-    Args:
-        settings: The scenario. By default, the built-in one.
-        rng: The seed. The bats, the wood, switching, choices and readers have a stream each.
-        **changes: Scenario keys to override, as `mesa.batch_run` passes them.
+    It takes the arguments of any `Simulation`. The bats, the wood, switching, choices and readers
+    have a random stream each. When a key is set in mid-run, flights under way keep their speed.
 
     Attributes:
         bat_class: Set this in a subclass to use your own kind of `Bat`.
         settings: The scenario now in force.
-        bats: The agents, in order of their ids.
-        boxes: All boxes, those still to be hung included.
+        bats: The members, in order of their ids.
+        all_bats: The same, with those that have been removed.
+        boxes: All boxes, those still to be hung or taken away included.
         trees: The tree roosts.
         groups: The members of each day roost, as chosen at the last dawn.
         records: The readings, learnings, leadings and roostings so far.
         is_night: Whether it is between dusk and dawn.
         homeward: The bats that have yet to enter today's roost.
         leading_weight: Each bat's multiplier of `lead_rate` under the rule. The mean is 1.
+        flight_listener: If set, is called with (bat, origin, hours) as each flight begins.
         datacollector: Collects `share_informed` and `leading_events` at each `step`.
     """
 
     bat_class: type[Bat] = Bat
 
-    def __init__(
-        self,
-        settings: ColonyScenario | None = None,
-        *,
-        rng: int | None = None,
-        **changes: Any,
-    ) -> None:
-        super().__init__(rng=None if rng is None else int(rng))
-        self.settings = settings = (settings or ColonyScenario()).replace(**changes)
-        traits, switching, *others = self.rng.spawn(6)
-        boxes, trees, readers, self.random = (Random(stream.bytes(16)) for stream in others)
-        self.scheduler = Scheduler(switching)
+    scenario_class = ColonyScenario
+    tables = TABLES
+    meanings = MEANINGS
+    picture = "herdsim.colony.picture:ColonyPicture"
+    live = "herdsim.colony.live:LiveColony"
+    analysis = "herdsim.colony.analysis:ColonyAnalysis"
+    run_class = ColonyRun
+    collected = ("clock", "share_informed", "leading_events")
+    caveat = CAVEAT
+    streams = ("traits", "switching", "boxes", "trees", "readers", "choices", "motion", "changes")
+
+    settings: ColonyScenario
+
+    def setup(self) -> None:
+        """Lay out the wood, and put the bats in its first tree."""
+        settings, traits = self.settings, self.rngs["traits"]
+        boxes, trees, readers, self.random = (
+            Random(self.rngs[name].bytes(16)) for name in ("boxes", "trees", "readers", "choices")
+        )
+        self.flight_listener: Callable[[Bat, Point, float], object] | None = None
         self.records = Records(readers)
         self.boxes = hang_boxes(settings, boxes)
         self.trees = grow_trees(settings, trees)
@@ -79,23 +87,14 @@ class ColonyModel(Model):
             )
             for index, tag in enumerate(names("bat", settings.bats))
         ]
+        self.all_bats = list(self.bats)
         self.groups: Groups = {self.trees[0]: list(self.bats)}
         self.is_night = False
         self.homeward: set[Bat] = set()
         self._night_length = settings.night_length
         self._last_dusk = -math.inf
-        self._places = {bat: index for index, bat in enumerate(self.bats)}
         self._apply_rule()
         self.scheduler.at(self.next_dusk, self._dusk)
-        self.datacollector = mesa.DataCollector(
-            model_reporters={name: name for name in ("clock", "share_informed", "leading_events")}
-        )
-        self.datacollector.collect(self)
-
-    @property
-    def clock(self) -> float:
-        """Hours since noon on the first day."""
-        return self.scheduler.now
 
     @property
     def hour_of_day(self) -> float:
@@ -109,9 +108,9 @@ class ColonyModel(Model):
 
     @property
     def share_informed(self) -> float:
-        """The share of the colony that knows a box, averaged over the boxes hung so far."""
-        hung = [len(box.known_by) for box in self.boxes if box.hung <= self.clock]
-        return sum(hung) / (len(hung) * len(self.bats))
+        """The share of the colony that knows a box, averaged over the boxes now hanging."""
+        hung = [box.bats_informed for box in self._hanging()]
+        return sum(hung) / (len(hung) * len(self.bats)) if hung and self.bats else math.nan
 
     @property
     def leading_events(self) -> int:
@@ -123,37 +122,71 @@ class ColonyModel(Model):
         part = (time - self._last_dusk) / self._night_length
         return math.sin(math.pi * part) if 0 < part < 1 else 0.0
 
-    def step(self) -> None:
-        """Advance by one hour, and collect data."""
-        self.advance(1.0)
-        self.datacollector.collect(self)
+    def measures(self) -> dict[str, float]:
+        """The season so far, as `measure_colony` gives it."""
+        return measure_colony(self._as_run({}))
 
-    def advance(self, hours: float) -> None:
-        """Advance by any time. How a season is cut into advances has no effect on its events."""
-        self.scheduler.run_until(self.clock + hours)
-        self.running = self.clock < 24 * self.settings.nights
+    def whole_tables(self) -> dict[str, pd.DataFrame]:
+        return tabulate(self)
 
-    def set_parameters(self, **changes: Any) -> None:
-        """Change settings from this instant on. Flights under way keep their speed.
+    def rows_an_hour(self) -> float:
+        """None that matter: a season is kept whole, and its scenario limits its size."""
+        return 0.0
 
-        Raises:
-            InputError: If a value is invalid, or a key in `FIXED_KEYS` would change.
-        """
-        new = self.settings.replace(**changes)
-        fixed = sorted(k for k in FIXED_KEYS if getattr(new, k) != getattr(self.settings, k))
-        if fixed:
-            raise InputError(f"Cannot change {', '.join(fixed)} during a run. Make a new model.")
-        self.settings = new
+    def retune(self, old: ColonyScenario) -> None:
         self._apply_rule()
 
-    def run(self) -> ColonyRun:
-        """Advance to the end of the season, and return its tables."""
-        self.advance(max(0, 24 * self.settings.nights - self.clock))
-        return self.result()
+    def members(self) -> list[Bat]:
+        return list(self.bats)
 
-    def result(self) -> ColonyRun:
-        """The tables of all that has happened so far."""
-        return tabulate(self)
+    def add_animal(self, name: str) -> Bat:
+        """Bring in a bat that knows no box. She starts in a tree, and joins the largest group."""
+        settings, rng = self.settings, self.rngs["changes"]
+        activity, leading, following = (
+            rng.gamma(cv**-2, cv**2) if cv >= _NO_VARIATION else 1.0
+            for cv in (settings.activity_cv, settings.tendency_cv, settings.tendency_cv)
+        )
+        bat = self.bat_class(
+            self,
+            name,
+            activity=activity,
+            lead_tendency=leading,
+            follow_tendency=following,
+            patch=random_point(settings.extent, Random(rng.bytes(16))),
+            roost=self.trees[0],
+        )
+        self.bats.append(bat)
+        self.all_bats.append(bat)
+        self._house([bat], max(self.groups, key=self._group_size, default=self.trees[0]))
+        self._apply_rule()
+        return bat
+
+    def remove_box(self, box: Site) -> None:
+        """Take a box away. All bats know of that at once, and any that roost there take a tree."""
+        if not box.present:
+            return
+        box.present = False
+        for bat in box.known_by:
+            bat.known.remove(box)
+        box.known_by.clear()
+        if box in self.groups:
+            tree = self.trees[self.rngs["changes"].integers(len(self.trees))]
+            self._house(self.groups.pop(box), tree)
+            self._set_bounds()
+        self._experiment.note("remove_boxes", box.id, replayable=not self._advancing)
+
+    def deregister_agent(self, agent: mesa.Agent) -> None:
+        super().deregister_agent(agent)
+        if agent not in self._places:
+            return
+        self.bats = [bat for bat in self.bats if bat is not agent]
+        groups = {
+            roost: [bat for bat in own if bat is not agent] for roost, own in self.groups.items()
+        }
+        self.groups = {roost: members for roost, members in groups.items() if members}
+        self.homeward.discard(agent)
+        others = [self._places[bat] for bat in self.bats]
+        self._take_up_weights(rescaled(self._weights[np.ix_(others, others)]))
 
     def draw_follower(self, leader: Bat, among: Sequence[Bat]) -> Bat | None:
         """Draw a bat by the rule's weights for this leader. None if all of them are 0."""
@@ -175,7 +208,7 @@ class ColonyModel(Model):
 
     def _dawn(self, time: float) -> None:
         self.is_night = False
-        sites = self.boxes + self.trees
+        sites = [site for site in self.boxes + self.trees if site.present]
         self.groups = choose_roosts(self.groups, sites, self.settings, self.random)
         for roost, members in self.groups.items():
             self.records.roostings.append(Roosting(time, roost.id, len(members)))
@@ -187,9 +220,44 @@ class ColonyModel(Model):
         self._set_bounds()
         self.scheduler.at(self.next_dusk, self._dusk)
 
+    def _hanging(self) -> list[Site]:
+        return [box for box in self.boxes if box.hung <= self.clock and box.present]
+
+    def _group_size(self, roost: Site) -> int:
+        return len(self.groups[roost])
+
+    def _house(self, bats: list[Bat], roost: Site) -> None:
+        """Make a site the roost of some bats. By day they set out for it."""
+        self.groups.setdefault(roost, []).extend(bats)
+        for bat in bats:
+            bat.roost = roost
+            if not (self.is_night or bat.is_home):
+                self.homeward.add(bat)
+
+    def _new_name(self, number: int) -> str:
+        return f"bat{number:0{len(str(self.settings.bats))}}"
+
+    def _check_change(self, change: ColonyChange) -> None:
+        hung = [box.id for box in self.boxes if box.hung <= change.at]
+        if not isinstance(change.remove_boxes, Choice):
+            check_ids(change.remove_boxes, hung, "hanging box")
+        elif change.remove_boxes.count > len(hung):
+            raise InputError(f"Cannot remove {change.remove_boxes.count} boxes of {len(hung)}.")
+        else:
+            change.remove_boxes.check(self.boxes[0])
+
+    def _finish_change(self, change: ColonyChange) -> None:
+        by_id = {box.id: box for box in self._hanging()}
+        for box in chosen(change.remove_boxes, by_id, self._hanging(), self.rngs["changes"]):
+            self.remove_box(box)
+
     def _apply_rule(self) -> None:
-        self._weights = pair_weights(self.settings.rule, self.bats)
-        self.leading_weight = dict(zip(self.bats, self._weights.sum(axis=1).tolist(), strict=True))
+        self._take_up_weights(pair_weights(self.settings.rule, self.bats))
+
+    def _take_up_weights(self, weights: np.ndarray) -> None:
+        self._weights = weights
+        self._places = {bat: index for index, bat in enumerate(self.bats)}
+        self.leading_weight = dict(zip(self.bats, weights.sum(axis=1).tolist(), strict=True))
         self._set_bounds()
 
     def _set_bounds(self) -> None:
@@ -200,7 +268,11 @@ class ColonyModel(Model):
 def _draw_trait(cv: float, count: int, rng: np.random.Generator) -> list[float]:
     """Gamma draws with a coefficient of variation, scaled to a mean of exactly 1."""
     own = rng.spawn(1)[0]  # So that one trait's variation does not alter another's draws.
-    return [1.0] * count if cv < 1e-6 else (count * own.dirichlet(np.full(count, cv**-2))).tolist()
+    return (
+        [1.0] * count
+        if cv < _NO_VARIATION
+        else (count * own.dirichlet(np.full(count, cv**-2))).tolist()
+    )
 
 
 def simulate_colony(

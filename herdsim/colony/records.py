@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
+from herdsim.core.tables import Run
+
 if TYPE_CHECKING:
     from herdsim.colony.bat import Bat
     from herdsim.colony.model import ColonyModel
@@ -72,16 +74,19 @@ class Records:
 
     def add_pass(self, bat: Bat, site: Site, time: float) -> None:
         """Note a pass at an entrance, if there is a reader and it does not miss."""
-        if self.random.random() >= bat.model.settings.miss_chance and site.has_reader:
+        if (
+            self.random.random() >= bat.model.settings.miss_chance
+            and site.has_reader
+            and site.present
+        ):
             self.readings.append(Reading(bat.id, time, site.id))
 
 
-@dataclass(frozen=True)
-class ColonyRun:
+class ColonyRun(Run):
     """A season as tables. Times are local stamps, to the second.
 
     Attributes:
-        scenario: The settings.
+        scenario: The settings at the start, with the changes to them.
         hours: How long the model ran.
         readings: id, time, box: what the readers saw.
         boxes: box, first_occupied, installed, x, y, reader: what a field worker notes.
@@ -100,12 +105,8 @@ class ColonyRun:
     roosts: pd.DataFrame
     bats: pd.DataFrame
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """Each table under the stem of its file name."""
-        return {name: item for name, item in vars(self).items() if isinstance(item, pd.DataFrame)}
 
-
-def tabulate(model: ColonyModel) -> ColonyRun:
+def tabulate(model: ColonyModel) -> dict[str, pd.DataFrame]:
     """The tables of all that has happened so far."""
     records, start = model.records, model.settings.start
 
@@ -123,16 +124,15 @@ def tabulate(model: ColonyModel) -> ColonyRun:
     roosts = table(records.roostings, Roosting).astype({"bats": int})
     roosts.insert(0, "date", roosts.pop("time").dt.normalize())
     traits = ["id", "activity", "lead_tendency", "follow_tendency"]
-    return ColonyRun(
-        scenario=model.settings,
-        hours=model.clock,
-        readings=table(records.readings, Reading),
-        boxes=_box_table([box for box in model.boxes if box.hung <= model.clock], start),
-        true_events=events,
-        knowledge=table(records.learnings, Learning),
-        roosts=roosts,
-        bats=pd.DataFrame({name: [getattr(bat, name) for bat in model.bats] for name in traits}),
-    )
+    bats = {name: [getattr(bat, name) for bat in model.all_bats] for name in traits}
+    return {
+        "readings": table(records.readings, Reading),
+        "boxes": _box_table([box for box in model.boxes if box.hung <= model.clock], start),
+        "true_events": events,
+        "knowledge": table(records.learnings, Learning),
+        "roosts": roosts,
+        "bats": pd.DataFrame(bats),
+    }
 
 
 def stamps(hours: Iterable[float | None], start: date) -> pd.DatetimeIndex:

@@ -40,6 +40,11 @@ def recruitment_rule(name: str) -> Callable[[Rule], Rule]:
     return register
 
 
+def install_rule(name: str, rule: Rule) -> None:
+    """Take up a rule that another process registered."""
+    RULES[name] = rule
+
+
 def _origin(rule: Rule) -> tuple[str, str]:
     return rule.__module__, rule.__qualname__
 
@@ -54,7 +59,7 @@ def pair_weights(name: str, bats: Sequence[Bat]) -> np.ndarray:
     weights = np.array(
         [[0.0 if first is second else rule(first, second) for second in bats] for first in bats],
         dtype=float,
-    )
+    ).reshape(len(bats), len(bats))
     valid = np.isfinite(weights) & (weights >= 0)
     if not valid.all():
         leader, follower = np.argwhere(~valid)[0]
@@ -62,7 +67,12 @@ def pair_weights(name: str, bats: Sequence[Bat]) -> np.ndarray:
             f"The recruitment rule {name} gave {bats[leader].id} leading {bats[follower].id} the "
             f"weight {weights[leader, follower]}. A weight must be a finite number, 0 or more."
         )
-    return weights * len(bats) / weights.sum() if weights.any() else weights
+    return rescaled(weights)
+
+
+def rescaled(weights: np.ndarray) -> np.ndarray:
+    """Weights whose mean row sums to 1, unless all are 0."""
+    return weights * len(weights) / weights.sum() if weights.any() else weights
 
 
 @recruitment_rule("M1")

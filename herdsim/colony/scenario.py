@@ -1,14 +1,20 @@
 """The settings of a colony. scenarios/colony.toml gives the meaning and unit of each."""
 
+from collections.abc import Callable
 from datetime import date, time
-from typing import Annotated, Literal, Self
+from functools import partial
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from herdsim.colony.rules import RULES
-from herdsim.core.settings import Settings, suggest
+from herdsim.colony.rules import RULES, install_rule
+from herdsim.core.changes import Change, Chosen
+from herdsim.core.scenario import Key, Scenario
+from herdsim.core.settings import suggest
 
+MAX_BATS = 500
 MAX_EVENTS = 10_000_000
+_ROWS_IN_EVENT = 3  # What one costs, in rows of a herd's table
 _DAWN_CANDIDATES = 10  # A bat's candidates until the last bat is home: about log(bats), rounded up.
 _HOURS_A_PASS = 0.04  # For the slowest bat to go in, for each of the mean number of passes
 
@@ -17,17 +23,35 @@ Amount = Annotated[float, Field(ge=0)]
 Variation = Annotated[float, Field(ge=0, le=3)]
 
 
-class ColonyScenario(Settings):
+# The keys that shape the wood, the bats and the calendar. All others can change during a run.
+FIXED_KEYS = frozenset(
+    {"start", "dusk", "dawn", "bats", "activity_cv", "tendency_cv"}
+    | {"extent", "boxes", "hanging_nights", "suitable_share", "trees", "readers"}
+)
+
+
+class ColonyChange(Change):
+    """A change to a colony.
+
+    Attributes:
+        remove_boxes: The ids of boxes to take away, or a rule that chooses them.
+    """
+
+    remove_boxes: Chosen = ()
+
+
+class ColonyScenario(Scenario):
     """One season of one colony. The defaults are the built-in scenario `colony`."""
 
     model: Literal["colony"] = "colony"
+    changes: tuple[ColonyChange, ...] = ()
 
-    nights: int = Field(default=80, ge=1, le=365)
+    nights: int = Key(80, low=1, high=365, fixed=False)
     start: date = Field(default=date(2024, 6, 1), ge=date(1900, 1, 1), le=date(2200, 1, 1))
     dusk: float = Field(default=21.5, ge=15, lt=24)
     dawn: float = Field(default=5.0, ge=1, le=9)
 
-    bats: int = Field(default=20, ge=2, le=500)
+    bats: int = Field(default=20, ge=2, le=MAX_BATS)
     activity_cv: Variation = 0.5
     tendency_cv: Variation = 0.7
     speed: float = Field(default=5.0, ge=0.5, le=50)
@@ -86,12 +110,37 @@ class ColonyScenario(Settings):
     def _within_limits(self) -> Self:
         if self.reader_count > self.boxes:
             raise ValueError(f"readers is {self.readers}, but there are only {self.boxes} boxes.")
+        if self._most_bats() > MAX_BATS:
+            raise ValueError(f"With those added, there are over {MAX_BATS} bats.")
         if self.implied_events > MAX_EVENTS:
             raise ValueError(
                 f"this scenario implies about {self.implied_events:.2g} events, and the limit is "
                 f"{MAX_EVENTS:,}. Lower bats, nights, the rates or the passes."
             )
         return self
+
+    @classmethod
+    def is_fixed(cls, key: str) -> bool:
+        return key in FIXED_KEYS or super().is_fixed(key)
+
+    def resized(self, key: str, value: Any) -> Self:
+        if key == "boxes" and self.readers != "all":
+            return self.replace(boxes=value, readers=min(self.readers, value))
+        return super().resized(key, value)
+
+    def implied_rows(self) -> float:
+        return _ROWS_IN_EVENT * self.implied_events
+
+    def registrations(self) -> dict[str, Callable[[], object]]:
+        rules = {stage.rule for _, stage in self.stages()}
+        return {
+            f"recruitment rule {name}": partial(install_rule, name, RULES[name]) for name in rules
+        }
+
+    @property
+    def hours(self) -> float:
+        """From noon on the first day to noon after the last night."""
+        return 24.0 * self.nights
 
     @property
     def reader_count(self) -> int:
@@ -110,4 +159,7 @@ class ColonyScenario(Settings):
         by_night = self.night_length * (self.emerge_rate + trips * (1 + self.visit_passes))
         homeward = self.extent / self.speed / 3600 + self.swarm_passes * _HOURS_A_PASS
         by_morning = max(_DAWN_CANDIDATES, self.return_rate * homeward) + self.swarm_passes
-        return self.bats * self.nights * (by_night + by_morning)
+        return self._most_bats() * self.nights * (by_night + by_morning)
+
+    def _most_bats(self) -> int:
+        return self.bats + sum(change.added for change in self.changes)

@@ -1,35 +1,72 @@
 """The scene of a colony's season: boxes becoming known, and the network growing."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from herdsim.viz.page import BLACK, BLUE, ORANGE
+from herdsim.colony.records import NOON
+from herdsim.viz.colours import BLACK, BLUE, ORANGE
+from herdsim.viz.gif import Scene
+from herdsim.viz.picture import Reader, Timing
 
+_TIME = "datetime64[s]"
 _FRESH = 6  # The frames for which a leading stands out.
 
 
-def colony_scene(
+def colony_scene(read: Reader, timing: Timing) -> Scene:
+    """The wood on the left and the network on the right."""
+    boxes = read("boxes", {"box": str, "installed": _TIME, "x": float, "y": float})
+    first_day = boxes["installed"].min()
+
+    def timed(table: pd.DataFrame, column: str, hour_at_0: float = NOON) -> pd.DataFrame:
+        return table.assign(hours=(table[column] - first_day) / pd.Timedelta(hours=1) - hour_at_0)
+
+    knowledge = timed(read("knowledge", {"id": str, "box": str, "time": _TIME}), "time")
+    events = read("true_events", {"Leader_ID": str, "Follower_ID": str, "Follower_TS": _TIME})
+    changes = read("changes", {"hour": float, "key": str, "value": str})
+
+    def hour_of(key: str, ids: pd.Series, otherwise: float) -> pd.Series:
+        hours = changes[changes["key"] == key].set_index("value")["hour"]
+        return ids.map(hours.to_dict()).astype(float).fillna(otherwise)
+
+    bats = read("bats", {"id": str})
+    bats = bats.assign(
+        joined=hour_of("add", bats["id"], 0), left=hour_of("remove", bats["id"], np.inf)
+    )
+    boxes = timed(boxes, "installed", 0).assign(taken=hour_of("remove_boxes", boxes["box"], np.inf))
+    # Boxes go up at noon, and a season ends at the noon after the last choice of roosts.
+    last = max(
+        [0, *timed(read("roosts", {"date": _TIME}), "date", 0)["hours"], *knowledge["hours"]]
+    )
+    return Scene(
+        partial(_draw, boxes, bats, knowledge, timed(events, "Follower_TS"), timing(0, last))
+    )
+
+
+def _draw(
     boxes: pd.DataFrame,
-    bats: pd.Index,
+    colony: pd.DataFrame,
     knowledge: pd.DataFrame,
     events: pd.DataFrame,
     hours: np.ndarray,
     figure: Figure,
 ) -> Callable[[int], None]:
-    """The wood on the left and the network on the right.
+    """Draw what stays, and return what draws a frame.
 
     Args:
-        boxes: `box`, `x`, `y`, and the `hours` at which it was hung.
-        bats: The ids.
-        knowledge: `box` and `hours` of each bat's first visit to each box.
+        boxes: `box`, `x`, `y`, the `hours` at which it was hung, and when it was `taken` away.
+        colony: Each bat's `id`, and when she `joined` and `left`.
+        knowledge: `id`, `box` and `hours` of each bat's first visit to each box.
         events: `Leader_ID`, `Follower_ID` and `hours`.
         hours: The time of each frame, from noon on the first day.
         figure: An empty figure.
     """
+    bats = pd.Index(colony["id"])
+    learners = bats.get_indexer(knowledge["id"])
     wood, network = (figure.add_axes((left, 0.08, 0.46, 0.76)) for left in (0.02, 0.52))
     for axes in (wood, network):
         axes.set_axis_off()
@@ -62,15 +99,18 @@ def colony_scene(
 
     def show(frame: int) -> None:
         now = hours[frame]
-        known = np.bincount(learned[knowledge["hours"] <= now], minlength=len(boxes))
-        fills.set_sizes(area * known / len(bats))
-        rims.set_edgecolor([BLACK if hung <= now else "none" for hung in boxes["hours"]])
+        present = ((colony["joined"] <= now) & (now < colony["left"])).to_numpy()
+        hanging = ((boxes["hours"] <= now) & (now < boxes["taken"])).to_numpy()
+        informed = present[learners] & (knowledge["hours"] <= now)
+        known = np.bincount(learned[informed], minlength=len(boxes))
+        fills.set_sizes(area * hanging * known / max(present.sum(), 1))
+        rims.set_edgecolor([BLACK if shown else "none" for shown in hanging])
         past = events["hours"].to_numpy() <= now
         fresh = past & (events["hours"].to_numpy() > hours[max(frame - _FRESH, 0)])
         old.set_segments(list(np.unique(edges[past], axis=0)))
         new.set_segments(list(edges[fresh]))
         led = np.bincount(leaders[past], minlength=len(bats))
-        nodes.set_sizes(min(1, 20 / len(bats)) * (25 + 300 * led / busiest))
+        nodes.set_sizes(present * min(1, 20 / len(bats)) * (25 + 300 * led / busiest))
         time.set_text(f"night {max(1, np.ceil(now / 24)):.0f}, {past.sum():,} leading events")
 
     return show

@@ -2,17 +2,18 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from herdsim.colony import State
-from herdsim.colony.live import LiveColony
+from herdsim.colony import ColonyModel, State
 from herdsim.colony.measures import SOURCES
 from herdsim.colony.wood import Point
-from herdsim.explorer.drawing import SIZE, draw, lines, marks, plotted, round_up
+from herdsim.viz.svg import SIZE, draw, lines, marks, plotted, round_up
 
 # For how many seconds of play a flight stays in the picture. Leading is rare, and stays longest.
-_LINGER = {State.EXPLORING: 0.7, State.SWARMING: 0.7, State.LEADING: 2.0}
+_LINGER: dict[str, float] = {State.EXPLORING: 0.7, State.SWARMING: 0.7, State.LEADING: 2.0}
 _LEAST_LINGER = 0.1  # Hours.
 _CURVE_POINTS = 150
 
@@ -20,15 +21,16 @@ _CURVE_POINTS = 150
 class ColonyView:
     """Draws a live colony."""
 
-    def __init__(self, live: LiveColony) -> None:
-        self._model = live.model
-        count = len(live.model.bats)
-        self._ring = np.exp(2j * np.pi * (np.arange(count) / count - 0.25))
-        self._rows = {bat.id: row for row, bat in enumerate(live.model.bats)}
+    def __init__(self, model: ColonyModel, flights: Mapping[str, Sequence[Any]]) -> None:
+        self._model = model
+        self._flights = flights
 
-    def panels(self, *, view: str, leader: bool, speed: float) -> dict[str, str]:
+    def panels(self, speed: float) -> dict[str, str]:
         """The HTML of each part of the page that moves."""
         model = self._model
+        count = len(model.all_bats)
+        self._ring = np.exp(2j * np.pi * (np.arange(count) / count - 0.25))
+        self._rows = {bat.id: row for row, bat in enumerate(model.all_bats)}
         night = max(1, math.ceil(model.clock / 24 - 1e-9))
         hour, minute = divmod(round(60 * model.hour_of_day) % 1440, 60)
         return {
@@ -47,27 +49,28 @@ class ColonyView:
     def _wood(self, speed: float) -> str:
         model, place = self._model, self._place
         now, flights = model.clock, {}
-        for state, flown in model.flights.items():
+        for state, flown in self._flights.items():
             since, runs = now - max(_LINGER[state] * speed, _LEAST_LINGER), []
             for flight in flown:
                 if flight.arrival > since:
                     origin, end = place(flight.origin), place(flight.destination)
                     done = min(1, (now - flight.departure) / (flight.arrival - flight.departure))
                     runs.append([origin, origin + done * (end - origin)])
-            flights[state.value] = lines(runs)
+            flights[str(state)] = lines(runs)
         boxes = [
             {
                 "at": place(box.position),
-                "known": len(box.known_by) / len(model.bats),
+                "known": box.bats_informed / (len(model.bats) or 1),
                 "number": number,
             }
             for number, box in enumerate(model.boxes, 1)
-            if box.hung <= now
+            if box.hung <= now and box.present
         ]
         # Roosting bats stand in a ring around their roost.
         bats = [
-            (bat.behaviour.value, place(bat.position) + 36 * turn * (bat.behaviour == "roosting"))
-            for bat, turn in zip(model.bats, self._ring.tolist(), strict=True)
+            (str(bat.behaviour), place(bat.position) + 36 * turn * (bat.behaviour == "roosting"))
+            for bat, turn in zip(model.all_bats, self._ring.tolist(), strict=True)
+            if bat.present
         ]
         return draw(
             "colony/live.html",
@@ -118,7 +121,7 @@ class ColonyView:
             "colony/live.html",
             "knowledge",
             cells={source: "".join(each) for source, each in cells.items()},
-            bats=len(model.bats),
+            bats=len(model.all_bats),
             boxes=len(model.boxes),
             hung=sum(box.hung <= model.clock for box in model.boxes),
         )
@@ -133,7 +136,7 @@ class ColonyView:
             np.searchsorted([one.time for one in model.records.learnings if one.source == s], grid)
             for s in SOURCES
         ]
-        stacked = np.cumsum(counts, axis=0) / len(model.bats)
+        stacked = np.cumsum(counts, axis=0) / len(model.all_bats)
         top = min(round_up(max(stacked.max(), 2)), len(model.boxes))
         outlines = [plotted([0, *grid, grid[-1]], [0, *y, 0], 0, end, top) for y in stacked]
         areas = {s: lines([outline]) for s, outline in zip(SOURCES, outlines, strict=True)}

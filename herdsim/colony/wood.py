@@ -28,6 +28,7 @@ class Site:
         suitable: Whether it can be a day roost.
         is_box: False for a tree, which all bats know and which has no reader.
         hung: The time from which it can be found.
+        present: False after it has been taken away.
         has_reader: Whether passes at its entrance are read.
         first_occupied: The dawn at which a group first chose it, if one has.
         known_by: The bats that have been there. Empty for a tree.
@@ -39,9 +40,15 @@ class Site:
     suitable: bool = True
     is_box: bool = True
     hung: float = 0.0
+    present: bool = True
     has_reader: bool = False
     first_occupied: float | None = None
     known_by: set[Bat] = field(default_factory=set, repr=False)
+
+    @property
+    def bats_informed(self) -> int:
+        """How many bats know it."""
+        return len(self.known_by)
 
 
 def names(prefix: str, count: int) -> list[str]:

@@ -1,6 +1,7 @@
 """Validated, unchangeable settings whose errors name the key and the remedy."""
 
 import difflib
+import tomllib
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -22,17 +23,63 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Nested values with some replaced. A dotted key, such as `a.b`, reaches into a table."""
+    """Nested values with some replaced.
+
+    A dotted key reaches into a table, as in `a.b`, or into a list of tables, as in `a.1.b`.
+    """
     changed = dict(values)
     for key, value in changes.items():
         head, dot, rest = key.partition(".")
         if dot:
             table = {} if changed.get(head) is None else changed[head]
-            if not isinstance(table, Mapping):
-                raise InputError(f"Cannot set {key}: {head} is a single value, not a table.")
-            value = with_changes(table, {rest: value})
+            value = _changed_inside(head, table, rest, value)
         changed[head] = value
     return changed
+
+
+def _changed_inside(name: str, table: Any, key: str, value: Any) -> Any:
+    if isinstance(table, BaseModel):
+        table = table.model_dump(exclude_unset=True)
+    if isinstance(table, Mapping):
+        return with_changes(table, {key: value})
+    if not (isinstance(table, list | tuple) and key[:1].isdecimal()):
+        raise InputError(f"Cannot set {name}.{key}: {name} is not a table.")
+    numbered = {str(number): each for number, each in enumerate(table, 1)}
+    if key.partition(".")[0] not in [*numbered, str(len(table) + 1)]:
+        raise InputError(f"Cannot set {name}.{key}: {name} has {len(table)}, counted from 1.")
+    return list(with_changes(numbered, {key: value}).values())
+
+
+def dotted(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Tables within tables, which is how TOML reads dotted keys, as dotted keys again."""
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        if isinstance(value, Mapping) and value:
+            flat |= dotted(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def parse_setting(text: str) -> tuple[str, Any]:
+    """The key and value of "KEY=VALUE"."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals and value):
+        raise InputError(f"Write a setting as KEY=VALUE, such as alpha=2, not {text!r}.")
+    return key, parse_value(value)
+
+
+def parse_value(text: str) -> Any:
+    """A value as TOML reads it, or else the text itself."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def as_mapping(overrides: Mapping[str, Any] | Iterable[str]) -> dict[str, Any]:
+    """Keys and values, given as such or as "KEY=VALUE" texts."""
+    return dict(overrides if isinstance(overrides, Mapping) else map(parse_setting, overrides))
 
 
 class Settings(BaseModel):
@@ -73,7 +120,7 @@ class Settings(BaseModel):
 
 
 def _describe(problem: Mapping[str, Any]) -> str:
-    key = ".".join(map(str, problem["loc"]))
+    key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
     if problem["type"] == "value_error":
         message = str(problem["ctx"]["error"])
         return f"{key}: {message}" if key else message

@@ -9,7 +9,6 @@ import pandas as pd
 from herdsim.data.plane import Plane
 from herdsim.errors import InputError
 
-ONLY_HERDS = "--movebank is for a herd's tracks, and a colony has none."
 _MILLISECONDS = 3_600_000  # In an hour
 
 
@@ -66,13 +65,13 @@ class MovebankRows:
     """
 
     def __init__(self, plane: Plane, origin: np.datetime64, study: str) -> None:
-        self._plane, self._origin, self._study = plane, origin, study
+        self.plane, self.origin, self._study = plane, origin, study
         self._count = 0
 
     def convert(self, tracks: pd.DataFrame) -> pd.DataFrame:
         """The next fixes, given as `id`, `time`, `x` and `y`, to the millisecond and 0.1 mm."""
-        lon, lat = np.round(self._plane.lonlat(tracks["x"], tracks["y"]), 9)
-        stamps = self._origin + np.round(tracks["time"].to_numpy() * _MILLISECONDS).astype("m8[ms]")
+        lon, lat = np.round(self.plane.lonlat(tracks["x"], tracks["y"]), 9)
+        stamps = self.origin + np.round(tracks["time"].to_numpy() * _MILLISECONDS).astype("m8[ms]")
         self._count += len(tracks)
         return pd.DataFrame(
             {

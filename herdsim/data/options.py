@@ -1,11 +1,13 @@
 """What to take from a file, and how to read it. Light enough for `herdsim --help` to import."""
 
+import csv
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from herdsim.core.options import TEXTS, equations, flag
 from herdsim.errors import InputError
 
 Pairs = Mapping[str, Any] | Sequence[tuple[str, Any]]
@@ -39,6 +41,22 @@ def pairs(given: Pairs) -> list[tuple[str, str]]:
     return [(str(name), str(value)) for name, value in items]
 
 
+def _ids(texts: list[str]) -> list[str]:
+    """Ids between commas. One that holds a comma goes in double quotes, as in CSV."""
+    rows = (next(csv.reader([text], skipinitialspace=True)) for text in texts)
+    return [name for row in rows for name in row if name.strip()]
+
+
+def _conditions(texts: list[str]) -> list[tuple[str, str]]:
+    """hdop<5 becomes hdop=<5, which is how `Selection` holds a bound."""
+    texts = [re.sub("^([^=<>]*)([<>])", r"\1=\2", text) for text in texts]
+    return equations(texts, "--where", "COLUMN=VALUE")
+
+
+def _roles(texts: list[str]) -> list[tuple[str, str]]:
+    return equations(texts, "--column", "ROLE=NAME")
+
+
 @dataclass(frozen=True)
 class Selection:
     """The part of the data to use.
@@ -49,14 +67,14 @@ class Selection:
             value such as "<5" or ">=3" is a bound.
         start: The first time to keep.
         end: The first time not to keep.
-        every: Keep each animal's real fix nearest to every such interval, as in "30s".
+        every: Keep each animal's real fix nearest to every such interval, as in 30s, 5min or 2h.
     """
 
-    animals: Sequence[str] = ()
-    where: Pairs = ()
-    start: Any = None
-    end: Any = None
-    every: str | float | None = None
+    animals: Sequence[str] = flag((), "A,B,...", typed=TEXTS, parse=_ids)
+    where: Pairs = flag((), "COLUMN=VALUE", typed=TEXTS, parse=_conditions)
+    start: Any = flag(None, "TIME", typed=str | None)
+    end: Any = flag(None, "TIME", typed=str | None)
+    every: str | float | None = flag(None, "DURATION", typed=str | None)
 
     def __post_init__(self) -> None:
         names = self.animals.split(",") if isinstance(self.animals, str) else self.animals
@@ -71,9 +89,10 @@ class ReadOptions:
 
     Attributes:
         columns: The file's column for each role (id, time, date, x, y, lon, lat, box, ...).
-        coords: "lonlat" or "planar".
-        crs: The projected CRS that x and y are in, or that longitude and latitude go onto.
-        length_unit: The name of the unit of planar x and y.
+        coords: What the coordinates are: "lonlat" or "planar".
+        crs: The projected CRS that x and y are in, or that longitude and latitude go onto, as in
+            EPSG:32736.
+        length_unit: The name of the unit of planar x and y, as in m or km.
         time_unit: The unit of numeric times: us, ms, s, min, h, d, "excel" for serial dates, or
             "hhmmss" or "hhmm" for times of day.
         timezone: The local zone, such as "Europe/Berlin" or "+02:00". Stamps without one are in it.
@@ -81,7 +100,8 @@ class ReadOptions:
         decimal: "comma" or "point", for numbers that could be read in two ways.
         sheet: The sheet of a workbook.
         encoding: The text encoding, if it is not UTF-8, UTF-16 or Windows-1252.
-        max_speed: The highest possible speed: km/h, or units per hour if the unit is unknown.
+        max_speed: Fixes that imply a higher speed are left out: km/h (by default 150), or units
+            per hour if the unit of length is unknown.
         max_bad: The share of rows that may be bad before reading stops.
         min_readings: Tags with fewer readings are left out as misread.
         pool: Treat several colonies, experiments, periods or sensors as one.
@@ -90,21 +110,21 @@ class ReadOptions:
             and month in those that it converted.
     """
 
-    columns: Pairs = ()
-    coords: str | None = None
-    crs: str | None = None
-    length_unit: str | None = None
-    time_unit: str | None = None
-    timezone: str | None = None
-    date_order: str | None = None
-    decimal: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    max_speed: float | None = None
-    max_bad: float = 0.1
-    min_readings: int = 1
+    columns: Pairs = flag((), "ROLE=NAME", name="--column", typed=TEXTS, parse=_roles)
+    coords: str | None = flag(None, "lonlat|planar", only="tracks")
+    crs: str | None = flag(None, "CRS", only="tracks")
+    length_unit: str | None = flag(None, "UNIT", only="tracks")
+    time_unit: str | None = flag(None, "UNIT")
+    timezone: str | None = flag(None, "ZONE")
+    date_order: str | None = flag(None, "dmy|mdy|ymd")
+    decimal: str | None = flag(None, "comma|point")
+    sheet: str | None = flag(None, "NAME")
+    encoding: str | None = flag(None, "NAME")
+    max_speed: float | None = flag(None, "SPEED", only="tracks")
+    max_bad: float = flag(0.1, "SHARE")
+    min_readings: int = flag(1, "N", only="readings")
     pool: bool = False
-    frame_rate: float | None = None
+    frame_rate: float | None = flag(None, "N")
     swapped_dates: bool | None = None
 
     def __post_init__(self) -> None:
@@ -130,8 +150,8 @@ class ReadOptions:
         if value is None:
             return
         if value.lower() not in [*choices, *also]:
-            flag = "--" + name.replace("_", "-")
-            raise InputError(f"{flag} must be one of {', '.join(choices)}, not {value!r}.")
+            option = "--" + name.replace("_", "-")
+            raise InputError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
         object.__setattr__(self, name, value.lower())
 
 

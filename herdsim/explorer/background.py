@@ -5,23 +5,25 @@ import signal
 from multiprocessing.connection import Connection
 from typing import Any
 
-from herdsim.errors import InputError
-from herdsim.explorer.analysis import analyse
-from herdsim.explorer.drawing import draw
+from herdsim.core.analysis import Analysis
+from herdsim.errors import describe_error
+from herdsim.runs.own_code import pack, unpack
+from herdsim.viz.svg import draw
 
 
-class Analysis:
-    """Runs `analysis.analyse` with the given arguments.
+class Background:
+    """Runs an analysis's `explain` with the given arguments.
 
     Attributes:
         running: Whether more is to come.
     """
 
-    def __init__(self, *arguments: Any) -> None:
+    def __init__(self, analysis: Analysis, *arguments: Any) -> None:
+        work = pack("analysis", (analysis, arguments))
         # A fork would copy locks that the server's other threads hold.
         context = multiprocessing.get_context("spawn")
         self._news, sender = context.Pipe(duplex=False)
-        self._process = context.Process(target=_work, args=(sender, arguments), daemon=True)
+        self._process = context.Process(target=_work, args=(sender, work), daemon=True)
         self._process.start()
         sender.close()
         self.running = True
@@ -51,10 +53,11 @@ class Analysis:
         self._news.close()
 
 
-def _work(news: Connection, arguments: tuple) -> None:
+def _work(news: Connection, work: bytes) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # At Ctrl+C the server ends this process.
     try:
-        answer = analyse(lambda html: news.send((True, html)), *arguments)
-    except InputError as error:
-        answer = draw("explorer/analysis.html", "failed", message=str(error))
+        analysis, arguments = unpack("analysis", work)
+        answer = analysis.explain(lambda html: news.send((True, html)), *arguments)
+    except Exception as error:
+        answer = draw("explorer/analysis.html", "failed", message=describe_error(error))
     news.send((False, answer))

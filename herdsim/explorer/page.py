@@ -12,7 +12,7 @@ import ipyvue
 import solara
 
 from herdsim.explorer.session import Session
-from herdsim.viz import page as colours
+from herdsim.viz import colours
 
 _PALETTE = ("BLUE", "ORANGE", "GREEN", "GREY", "BLACK")
 _STYLE = (

@@ -1,29 +1,29 @@
 <template>
-  <div class="explorer" :class="c.model" v-if="c">
+  <div class="explorer" v-if="c">
     <header>
       <h1>herdsim</h1>
       <div class="choice" role="group" aria-label="Model">
-        <button v-for="model in ['herd', 'colony']" :aria-pressed="String(c.model === model)"
+        <button v-for="model in c.models" :aria-pressed="String(c.model === model)"
           @click="ask('preset', c.presets.findIndex(one => one.model === model))"
-        >{{ model === "herd" ? "Herd" : "Colony" }}</button>
+        >{{ model }}</button>
       </div>
       <select aria-label="Preset" v-model="c.preset" @change="ask('preset', c.preset)">
         <option v-for="(one, index) in c.presets" v-if="one.model === c.model" :value="index"
         >{{ one.title }}</option>
       </select>
       <span class="gap"></span>
-      <button class="main" @click="ask('analyse')">Analyse this run</button>
+      <button class="main" v-if="c.analysable" @click="ask('analyse')">Analyse this run</button>
       <button @click="ask('download', 'scenario')">Save scenario</button>
       <button @click="ask('download', 'data')">Save data</button>
     </header>
 
     <aside>
-      <template v-if="c.rule">
-        <h2>Recruitment rule</h2>
-        <select aria-label="Recruitment rule" v-model="c.rule" @change="ask('set', 'rule', c.rule)">
-          <option v-for="(text, name) in c.rules" :value="name">{{ name }}: {{ text }}</option>
+      <template v-for="menu in c.menus">
+        <h2>{{ menu.label }}</h2>
+        <select :aria-label="menu.label" v-model="menu.value" @change="ask('set', menu.key, menu.value)">
+          <option v-for="[value, text] in menu.options" :value="value">{{ text }}</option>
         </select>
-        <p class="aside">{{ c.rules[c.rule] }}</p>
+        <p class="aside" v-for="[value, text] in menu.options" v-if="value === menu.value && text.length > 28">{{ text }}</p>
       </template>
       <template v-for="(s, index) in c.sliders">
         <h2 v-if="!index || s.group !== c.sliders[index - 1].group">{{ s.group }}</h2>
@@ -53,12 +53,12 @@
           <option v-for="(text, index) in c.speeds" :value="index">{{ text }} a second</option>
         </select>
       </label>
-      <template v-if="c.model === 'herd'">
+      <template v-if="c.views.includes('view')">
         <div class="choice" role="group" aria-label="View">
           <button v-for="(text, view) in { truth: 'Truth', collars: 'Collars', both: 'Both' }"
             :aria-pressed="String(c.view === view)" @click="ask('view', view)">{{ text }}</button>
         </div>
-        <label><input type="checkbox" name="leader" v-model="c.leader" @change="ask('leader', c.leader)">
+        <label v-if="c.views.includes('leader')"><input type="checkbox" name="leader" v-model="c.leader" @change="ask('leader', c.leader)">
           Leader</label>
       </template>
       <span class="gap"></span>

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
-from herdsim.runs.scenarios import BUILT_IN, Scenario, load_scenario
+from herdsim.core.scenario import Scenario
+from herdsim.runs.own_code import Model, is_built_in
+from herdsim.runs.scenarios import BUILT_IN, Source, open_template
 
 
 @dataclass(frozen=True)
@@ -13,14 +15,20 @@ class Preset:
     """A scenario as the explorer offers it. presets.toml has the built-in ones."""
 
     title: str
+    model: Model
     scenario: Scenario
     notice: str = "The sliders start from this scenario's values."
     tries: tuple[str, ...] = ("Move one slider at a time, and predict its effect first.",)
     unit: str = "u"
     view: str = "truth"
 
+    @property
+    def group(self) -> str:
+        """The name of its model, under which the page lists it."""
+        return self.scenario.model.capitalize() if is_built_in(self.model) else self.model.__name__
 
-def load_presets(first: str | Path | Scenario | None = None) -> list[Preset]:
+
+def load_presets(first: Source | None = None, model: Model | str | None = None) -> list[Preset]:
     """The presets, led by the one that holds the scenario `first`. One is added if none does.
 
     Raises:
@@ -29,12 +37,22 @@ def load_presets(first: str | Path | Scenario | None = None) -> list[Preset]:
     text = resources.files("herdsim.explorer").joinpath("presets.toml").read_text(encoding="utf-8")
     presets = []
     for entry in tomllib.loads(text)["presets"]:
-        scenario = load_scenario(BUILT_IN + entry["scenario"], entry.pop("changes", {}))
-        presets.append(Preset(**entry | {"scenario": scenario, "tries": tuple(entry["tries"])}))
-    if first is None:
+        template = open_template(BUILT_IN + entry["scenario"], entry.pop("changes", {}))
+        made = {
+            "model": template.model,
+            "scenario": template.make(),
+            "tries": tuple(entry["tries"]),
+        }
+        presets.append(Preset(**entry | made))
+    if first is None and model is None:
         return presets
-    scenario = load_scenario(first)
-    same = (one for one in presets if one.scenario.model_dump() == scenario.model_dump())
-    title = "Your scenario" if isinstance(first, Scenario) else Path(first).name
-    opening = next(same, Preset(title, scenario))
+    template = open_template(first, model=model)
+    template.warn()
+    scenario = template.make()
+    keys = scenario.model_dump()
+    same = (
+        one for one in presets if (one.model, one.scenario.model_dump()) == (template.model, keys)
+    )
+    title = Path(first).name if isinstance(first, str | Path) else "Your scenario"
+    opening = next(same, Preset(title, template.model, scenario))
     return [opening, *(one for one in presets if one is not opening)]

@@ -8,14 +8,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING
 
 from herdsim.errors import InputError
 
 if TYPE_CHECKING:
-    from herdsim.runs.scenarios import Scenario
+    from herdsim.runs.own_code import Model
+    from herdsim.runs.scenarios import Source
 
 HOST, PORT = "127.0.0.1", 8765
 
@@ -33,8 +33,9 @@ _SOLARA = {
 
 
 def explore(
-    scenario: "str | Path | Scenario | None" = None,
+    scenario: "Source | None" = None,
     *,
+    model: "Model | str | None" = None,
     port: int | None = None,
     seed: int = 1,
     browser: bool = True,
@@ -45,7 +46,9 @@ def explore(
     In a script, call this under `if __name__ == "__main__":`, as analyses start a new process.
 
     Args:
-        scenario: The name of a built-in scenario, a TOML file or a scenario, to open first.
+        scenario: The name of a built-in scenario, a TOML file, a scenario, or a model's class for
+            its defaults, to open first.
+        model: Your own model, to run that scenario: a class, or "FILE.py:CLASS".
         port: By default 8765 or, if that is taken, any free one.
         seed: Each tab's first seed.
         browser: Open the page in the default browser.
@@ -62,7 +65,7 @@ def explore(
     from herdsim.explorer.presets import load_presets
     from herdsim.explorer.session import Session
 
-    new_session = partial(Session, load_presets(scenario), seed)
+    new_session = partial(Session, load_presets(scenario, model), seed)
     new_session()  # A scenario that cannot be drawn is refused here, in the terminal.
     with _listen(port) as listener:
         import uvicorn

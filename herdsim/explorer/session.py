@@ -4,19 +4,15 @@ import base64
 from collections.abc import Sequence
 from typing import Any
 
-from herdsim.colony import RULES
-from herdsim.colony.live import LiveColony
-from herdsim.colony.view import ColonyView
-from herdsim.errors import InputError
-from herdsim.explorer.analysis import usable_part
-from herdsim.explorer.background import Analysis
+from herdsim.core.scenario import Scenario
+from herdsim.errors import InputError, describe_error
+from herdsim.explorer.background import Background
 from herdsim.explorer.downloads import run_zip, scenario_toml
 from herdsim.explorer.presets import Preset
-from herdsim.herd import HerdScenario
-from herdsim.herd.live import LiveHerd
-from herdsim.herd.view import HerdView
-from herdsim.runs.scenarios import Scenario
-from herdsim.viz.page import span
+from herdsim.explorer.watched import Watched
+from herdsim.runs.catalogue import resolve
+from herdsim.runs.own_code import is_built_in
+from herdsim.viz.words import span
 
 MAX_SEED = 2**32 - 1
 _LONGEST_FRAME = 0.1  # Seconds. A slower computer plays more slowly, and does not fall behind.
@@ -34,13 +30,13 @@ class Session:
         InputError: If the first preset is too large to draw.
     """
 
-    live: LiveHerd | LiveColony
-    _view: HerdView | ColonyView
+    live: Watched
+    _sliders_at: Scenario  # The scenario as the user has set it, which timed changes leave alone
 
     def __init__(self, presets: Sequence[Preset], seed: int = 1) -> None:
         self._presets, self.seed = presets, seed
         self.playing, self._show_leader = False, True
-        self._analysis: Analysis | None = None
+        self._analysis: Background | None = None
         self._reply: dict[str, Any] = {}
         self._sent: dict[str, Any] = {}
         self.on_preset(0)
@@ -56,13 +52,14 @@ class Session:
         for name, *arguments in commands:
             try:
                 getattr(self, f"on_{name}")(*arguments)
-            except InputError as error:
-                self._reply["error"] = str(error)
+            except Exception as error:  # Bad input, or a fault in a user's own model
+                self._reply["error"] = self._describe(error)
+                self.playing = self.playing and name != "tick"
                 self._sent.pop("controls", None)  # The control goes back to where it was.
         if self.live.ended:
             self.playing = False
         speed = self.live.speeds[self._speed]
-        page = self._view.panels(view=self._shown, leader=self._show_leader, speed=speed)
+        page = self.live.panels(view=self._shown, leader=self._show_leader, speed=speed)
         page["analysis"] = self._analysis.html() if self._analysis else ""
         whole = page | {"controls": self._controls()}
         news = {name: part for name, part in whole.items() if self._sent.get(name) != part}
@@ -93,7 +90,7 @@ class Session:
 
     def on_reset(self) -> None:
         """Start again, with the same seed and sliders."""
-        self._start(self.live.settings, self._preset)
+        self._start(self._sliders_at, self._preset)
 
     def on_seed(self, text: str) -> None:
         """Start again with another seed."""
@@ -111,34 +108,37 @@ class Session:
 
     def on_set(self, key: str, value: Any) -> None:
         """Change a scenario key: at once or, if that cannot be, by starting again."""
-        live = self.live
-        if key not in type(live.settings).model_fields or getattr(live.settings, key) == value:
-            return  # A slider of the other model may have moved just before the preset changed.
-        if any(slider.key == key and slider.restarts for slider in live.sliders):
-            self._start(_resized(live.settings, key, value), self._preset)
+        settings = self.live.settings
+        if key not in type(settings).model_fields or getattr(settings, key) == value:
+            return  # A slider of another model may have moved just before the preset changed.
+        if settings.is_fixed(key):
+            self._start(self._sliders_at.resized(key, value), self._preset)
         else:
-            live.change(key, value)
-            self._changes.append({"hour": live.model.clock, "key": key, "value": value})
+            moved = self._sliders_at.replace(**{key: value})
+            self.live.change(key, value)
+            self._sliders_at = moved
 
     def on_speed(self, index: int) -> None:
         """Choose one of the speeds."""
         self._speed = index
 
     def on_view(self, view: str) -> None:
-        """Show a herd's "truth", its "collars" or "both"."""
+        """Show the "truth", the "collars" or "both"."""
         self._shown = view
 
     def on_leader(self, shown: bool) -> None:
-        """Show or hide a herd's leader."""
+        """Show or hide the leader."""
         self._show_leader = shown
 
     def on_analyse(self) -> None:
         """Pause, and start to analyse the run so far."""
         self.on_dismiss()
-        live = self.live
-        run = usable_part(live.result(), live.steady_since)
+        if self._preset.model.analysis is None:
+            raise InputError("This model has no analysis.")
+        analysis = resolve(self._preset.model.analysis)()
+        run, since = analysis.usable_part(self.live.result(), self.live.settings)
         self.playing = False
-        self._analysis = Analysis(run, live.steady_since, self.seed, self._preset.unit)
+        self._analysis = Background(analysis, run, since, self.seed, self._preset.unit)
 
     def on_dismiss(self) -> None:
         """Cancel the analysis, or put its answer away."""
@@ -148,76 +148,68 @@ class Session:
 
     def on_download(self, what: str) -> None:
         """Send the "scenario" or the "data"."""
-        settings = self.live.settings
+        model, stem = self._preset.model, self._preset.group.lower()
         if what == "scenario":
-            name, content = f"{settings.model}.toml", scenario_toml(settings).encode()
+            name, content = f"{stem}.toml", scenario_toml(self._sliders_at, model).encode()
         else:
-            name = f"{settings.model}-seed-{self.seed}.zip"
-            content = run_zip(self.live.result(), self.seed, self._first_settings, self._changes)
+            name = f"{stem}-seed-{self.seed}.zip"
+            content = run_zip(self.live.result(), model, self.seed, self._first_settings)
         self._reply["download"] = {"name": name, "base64": base64.b64encode(content).decode()}
 
     def _start(self, settings: Scenario, preset: Preset) -> None:
-        live: LiveHerd | LiveColony
-        if isinstance(settings, HerdScenario):
-            assert isinstance(preset.scenario, HerdScenario)
-            live = LiveHerd(settings, self.seed, preset.scenario)
-            self._view = HerdView(live, preset.unit)
-        else:
-            live = LiveColony(settings, self.seed)
-            self._view = ColonyView(live)
+        live = resolve(preset.model.live)(settings, self.seed, preset)
         self.on_dismiss()
-        self.live, self._preset, self._first_settings = live, preset, settings
-        self._changes: list[dict[str, Any]] = []
+        self.live, self._preset = live, preset
+        self._first_settings = self._sliders_at = settings
         self._stops = {s.key: s.stops(getattr(preset.scenario, s.key)) for s in live.sliders}
+
+    def _describe(self, error: Exception) -> str:
+        model = self._preset.model
+        return describe_error(error, None if is_built_in(model) else model)
 
     def _controls(self) -> dict[str, Any]:
         live, preset = self.live, self._preset
         settings = live.settings
-        sliders = [
-            vars(slider)
-            | {
-                "unit": slider.unit.format(preset.unit),
-                "stops": self._stops[slider.key],
-                "at": self._stops[slider.key].index(getattr(settings, slider.key)),
+        sliders = []
+        for slider in live.sliders:
+            value = getattr(settings, slider.key)
+            stops = sorted({*self._stops[slider.key], value})  # A timed change may set any value.
+            sliders.append(
+                {
+                    "group": slider.group,
+                    "key": slider.key,
+                    "label": slider.label,
+                    "unit": slider.unit.replace("{}", preset.unit),
+                    "restarts": settings.is_fixed(slider.key),
+                    "stops": stops,
+                    "at": stops.index(value),
+                }
+            )
+        menus = [
+            {
+                "key": menu.key,
+                "label": menu.label,
+                "options": list(menu.texts.items()),
+                "value": getattr(settings, menu.key),
             }
-            for slider in live.sliders
+            for menu in live.menus()
         ]
         return {
-            "model": settings.model,
-            "presets": [{"title": one.title, "model": one.scenario.model} for one in self._presets],
+            "model": preset.group,
+            "models": sorted({one.group for one in self._presets}),
+            "presets": [{"title": one.title, "model": one.group} for one in self._presets],
             "preset": next(index for index, one in enumerate(self._presets) if one is preset),
             "notice": preset.notice,
             "tries": preset.tries,
             "sliders": sliders,
-            "rules": {name: (rule.__doc__ or "").split("\n")[0] for name, rule in RULES.items()},
-            "rule": getattr(settings, "rule", None),
+            "menus": menus,
             "speeds": [span(hours) for hours in live.speeds],
             "speed": self._speed,
             "seed": self.seed,
+            "views": list(live.views),
             "view": self._shown,
             "leader": self._show_leader,
+            "analysable": preset.model.analysis is not None,
             "playing": self.playing,
             "ended": live.ended,
         }
-
-
-def _resized(settings: Scenario, key: str, value: Any) -> Scenario:
-    """A scenario with a key changed, and with what is counted in animals or boxes to match."""
-    changes = {key: value}
-    if isinstance(settings, HerdScenario):
-        old = settings.follower_ids
-        names = [*old, *(str(n) for n in range(1, value + len(old) + 1) if str(n) not in old)]
-        changes |= {
-            "ids": settings.ids and names[:value],
-            "collared": settings.collared and min(settings.collared, value),
-            "animals": {
-                name: one for name, one in settings.animals.items() if name in names[:value]
-            },
-            "animal_covariates": {
-                name: [column[index % len(column)] for index in range(value)]
-                for name, column in settings.animal_covariates.items()
-            },
-        }
-    elif key == "boxes" and settings.readers != "all":
-        changes["readers"] = min(settings.readers, value)
-    return settings.replace(**changes)

@@ -1,9 +1,16 @@
-"""The sliders, and the values that each can take."""
+"""The sliders and menus, and the values that each can take."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, Literal, get_args, get_origin
+
+from herdsim.core.scenario import Scenario
+from herdsim.runs.own_code import is_built_in
+from herdsim.viz.svg import round_up
 
 _ROUND = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8)
+_MOST_STEPS = 100
 _ROOM = 4  # A range grows to leave this factor on either side of the scenario's own value.
 
 
@@ -20,7 +27,7 @@ class Slider:
         high: Its highest value.
         step: The gap between values. Without it they are round numbers on a log scale.
         zero: Whether a log scale starts with 0.
-        restarts: Whether the key cannot change during a run.
+        values: If given, these are its values.
     """
 
     group: str
@@ -31,10 +38,12 @@ class Slider:
     high: float
     step: float | None = None
     zero: bool = False
-    restarts: bool = False
+    values: tuple[float, ...] = ()
 
     def stops(self, own: float) -> list[float]:
         """The values that it can take, in a scenario whose own value is `own`."""
+        if self.values:
+            return sorted({*self.values, own})
         if self.step:
             count = round((self.high - self.low) / self.step) + 1
             return sorted({round(self.low + self.step * i, 6) for i in range(count)} | {own})
@@ -47,30 +56,59 @@ class Slider:
         return sorted(values | {0} if self.zero else values)
 
 
-HERD_SLIDERS = (
-    Slider("Herd", "followers", "Animals", "", 1, 100, step=1, restarts=True),
-    Slider("Herd", "alpha", "Pull to the leader", "/h", 0.02, 20),
-    Slider("Herd", "sigma", "Follower's noise", "{}/√h", 0.1, 20, zero=True),
-    Slider("Herd", "sigma_bm", "Stray's noise", "{}/√h", 0.1, 20, zero=True),
-    Slider("Leader", "rho", "Leader's noise", "{}/√h", 0.1, 20, zero=True),
-    Slider("Leader", "beta", "Pull to its home", "/h", 0.01, 5, zero=True),
-    Slider("Switching", "lambda12", "Rate of leaving", "/h", 0.01, 10, zero=True),
-    Slider("Switching", "lambda21", "Rate of rejoining", "/h", 0.01, 10, zero=True),
-    Slider("Switching", "rest_start", "Rate of resting", "/h", 0.01, 2, zero=True),
+COLLAR_SLIDERS = (
     Slider("Collars", "fix_interval", "Time between fixes", "h", 0.1, 12),
     Slider("Collars", "location_error", "Error of a fix", "{}", 0.1, 10, zero=True),
     Slider("Collars", "miss_chance", "Chance of a miss", "", 0, 0.9, step=0.05),
 )
-COLONY_SLIDERS = (
-    Slider("Leading", "lead_rate", "Rate of meeting", "/h", 0.01, 3, zero=True),
-    Slider("Leading", "join_chance", "Chance of joining in", "", 0, 1, step=0.05),
-    Slider("Exploring", "search_rate", "Rate of searching", "/h", 0.02, 5, zero=True),
-    Slider("Exploring", "detection_range", "Range of detection", "m", 0, 300, step=10),
-    Slider("Exploring", "revisit_rate", "Rate of revisiting", "/h", 0.01, 3, zero=True),
-    Slider("Roosts and readers", "move_chance", "Chance of moving", "/day", 0, 1, step=0.05),
-    Slider("Roosts and readers", "miss_chance", "Chance of a miss", "", 0, 0.9, step=0.05),
-    Slider("Colony", "bats", "Bats", "", 2, 50, step=1, restarts=True),
-    Slider("Colony", "boxes", "Boxes", "", 1, 50, step=1, restarts=True),
-    Slider("Colony", "tendency_cv", "Spread of tendencies", "", 0, 2, step=0.1, restarts=True),
-    Slider("Colony", "nights", "Length of the season", "nights", 5, 150, step=5),
-)
+
+
+@dataclass(frozen=True)
+class Menu:
+    """A choice among a few values of one scenario key, each with its text."""
+
+    key: str
+    label: str
+    texts: Mapping[Any, str]
+
+
+def own_controls(scenario: Scenario) -> tuple[list[Slider], list[Menu]]:
+    """Controls for the keys that a user's own class declares, from their labels and ranges."""
+    kind = type(scenario)
+    inherited = next(each for each in kind.__mro__ if is_built_in(each))
+    sliders, menus = [], []
+    for key, field in kind.model_fields.items():
+        if key in inherited.model_fields or key == "duration":  # type: ignore[attr-defined]
+            continue
+        value, label = getattr(scenario, key), field.title or key.replace("_", " ").capitalize()
+        if isinstance(value, bool):
+            menus.append(Menu(key, label, {True: "yes", False: "no"}))
+        elif get_origin(field.annotation) is Literal:
+            menus.append(Menu(key, label, {each: str(each) for each in get_args(field.annotation)}))
+        elif isinstance(value, int | float):
+            stops = _stops(value, field.metadata, kind.is_whole(key))
+            unit = kind.note(key, "unit") or ""
+            sliders.append(Slider("Model", key, label, unit, stops[0], stops[-1], values=stops))
+    return sliders, menus
+
+
+def _stops(value: float, limits: list[Any], whole: bool) -> tuple[float, ...]:
+    """Even steps across a modest range, and else round numbers about the value. All are allowed."""
+
+    def limit(name: str, otherwise: float) -> float:
+        return next((getattr(each, name) for each in limits if hasattr(each, name)), otherwise)
+
+    above, below = limit("gt", -math.inf), limit("lt", math.inf)
+    low, high = limit("ge", above), limit("le", below)
+    size = abs(value) or 1.0
+    if high - low <= _MOST_STEPS * size:
+        step = round_up((high - low) / _MOST_STEPS)
+        stops = [round(step * n, 12) for n in range(math.floor(low / step), math.ceil(high / step))]
+        stops += [low, high]
+    else:
+        stops = Slider("", "", "", "", size / 20, size * 20, zero=True).stops(0)
+        stops += [-stop for stop in stops if value < 0 or -math.inf < low < 0]
+    if whole:
+        stops = [round(stop) for stop in stops]
+    allowed = (stop for stop in stops if low <= stop <= high and above < stop < below)
+    return tuple(sorted({value, *allowed}))

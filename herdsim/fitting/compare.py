@@ -9,12 +9,12 @@ from herdsim.core.seeds import chosen_seed
 from herdsim.errors import InputError
 from herdsim.fitting.compare_report import compare_report
 from herdsim.fitting.comparison import Ranking, rank
-from herdsim.fitting.folder import load_fit
+from herdsim.fitting.results import FitResults, posterior_of
 from herdsim.inference.result import Fit
 
 
 def compare_fits(
-    fits: Iterable[str | Path] | Mapping[str, str | Path | Fit],
+    fits: Iterable[str | Path] | Mapping[str, str | Path | FitResults | Fit],
     *,
     seed: int | None = None,
     effort: float = 1.0,
@@ -25,7 +25,7 @@ def compare_fits(
     """Rank fits of the same tracks by their marginal likelihood.
 
     Args:
-        fits: Folders that `herdsim fit` wrote; or, by name, such folders or `Fit` objects.
+        fits: Folders that `herdsim fit` wrote; or, by name, such folders or fits.
         seed: By default a fresh one.
         effort: Multiplies the work, for a smaller Monte Carlo error.
         out: A folder for comparison.csv, report.html and run.json.
@@ -38,7 +38,7 @@ def compare_fits(
     if isinstance(fits, str | Path):
         fits = [fits]
     named = dict(fits) if isinstance(fits, Mapping) else {str(each): each for each in fits}
-    paths = {name: Path(each) for name, each in named.items() if not isinstance(each, Fit)}
+    paths = {name: Path(each) for name, each in named.items() if isinstance(each, str | Path)}
     if len({path.resolve() for path in paths.values()}) < len(paths):
         raise InputError("One folder is given twice.")
     with (
@@ -46,9 +46,7 @@ def compare_fits(
         if out is None
         else open_output(out, "compare", force=force, inputs=paths.values())
     ) as folder:
-        loaded = {
-            name: each if isinstance(each, Fit) else load_fit(each) for name, each in named.items()
-        }
+        loaded = {name: posterior_of(each) for name, each in named.items()}
         ranking = rank(loaded, chosen_seed(seed), effort, progress)
         if folder:
             folder.write_csv("comparison.csv", ranking.table)

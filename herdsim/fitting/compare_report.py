@@ -5,7 +5,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from herdsim.fitting.comparison import Ranking
-from herdsim.viz.page import BLUE, GREY, figure_style, on_axis, render, time_axis
+from herdsim.viz.colours import BLUE, GREY
+from herdsim.viz.figures import figure_style, on_axis, time_axis
+from herdsim.viz.page import render
 
 _LONGEST_LABEL = 30
 

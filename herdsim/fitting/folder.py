@@ -31,7 +31,7 @@ _TABLES = ("states", "leader", "rest", "strays")
 
 
 def fit_files(fit: Fit) -> dict[str, bytes]:
-    """The contents of the files that `load_fit` reads, besides run.json."""
+    """The contents of the files that `read_fit` reads, besides run.json."""
     tracks = fit.tracks
     record = {
         "status": status(fit),
@@ -55,8 +55,8 @@ def fit_files(fit: Fit) -> dict[str, bytes]:
     return {"posterior.nc": _netcdf(fit), "fit.json": text.encode()}
 
 
-def load_fit(folder: str | Path) -> Fit:
-    """The fit that `herdsim fit` wrote into a folder. The original input is not needed.
+def read_fit(folder: str | Path) -> Fit:
+    """The posterior that `herdsim fit` wrote into a folder.
 
     Raises:
         InputError: If the folder holds no finished fit, or its files are damaged.

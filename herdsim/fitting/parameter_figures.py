@@ -12,7 +12,8 @@ from herdsim.dynamics.rates import RATES
 from herdsim.fitting.checks import LEVELS, Checks
 from herdsim.fitting.meanings import VERBS, daily_rate, unbounded
 from herdsim.inference.result import Fit
-from herdsim.viz.page import BLACK, BLUE, GREY, PALETTE, SKY, VERMILION, number, short
+from herdsim.viz.colours import BLACK, BLUE, GREY, PALETTE, SKY, VERMILION
+from herdsim.viz.words import number, short
 
 TRUTH = VERMILION
 _TRACE_POINTS = 400

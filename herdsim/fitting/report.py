@@ -16,8 +16,10 @@ from herdsim.fitting.findings import MEASURES
 from herdsim.fitting.truth import Truth
 from herdsim.inference import diagnostics
 from herdsim.inference.result import Fit
+from herdsim.viz.figures import figure_style
 from herdsim.viz.habitat import HABITAT_CAPTION, habitat_figure
-from herdsim.viz.page import figure_style, natural_order, number, render, span
+from herdsim.viz.page import render
+from herdsim.viz.words import natural_order, number, span
 
 
 @figure_style()

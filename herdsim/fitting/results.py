@@ -4,20 +4,24 @@ import json
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from herdsim.core.output import OutputFolder
+from herdsim.core.output import OutputFolder, read_run
 from herdsim.core.spreadsheet import write_csv
 from herdsim.data.account import Account
 from herdsim.data.habitat import Habitat
+from herdsim.data.tracks import Tracks
+from herdsim.errors import InputError
 from herdsim.fitting.checks import Checks, check_fit
-from herdsim.fitting.folder import NOT_CONVERGED, fit_files, status
+from herdsim.fitting.folder import NOT_CONVERGED, fit_files, read_fit, status
 from herdsim.fitting.meanings import derived_table
 from herdsim.fitting.report import fit_report
 from herdsim.fitting.truth import Truth
+from herdsim.inference.model import Model, Prior
 from herdsim.inference.result import Fit
 
 _ESTIMATES = ("summary", "derived", "states", "leader", "rest", "strays", "checks", "habitat")
@@ -30,19 +34,54 @@ FILES = (
 
 @dataclass(frozen=True, eq=False)
 class FitResults:
-    """What `fit_herd` found. Each table is written as the CSV file of its name.
+    """A fitted herd: what `fit_herd` and `load_fit` return, and `compare_fits` and `animate` take.
 
-    Until the fit has converged, each table has a column `status` that says so.
+    Each table is written as the CSV file of its name. `time` is as the input had it, and `hours`
+    counts as in `tracks`. Until the fit has converged, each has a column `status` that says so.
 
     Attributes:
-        fit: The posterior: the draws, the model and the tracks as fitted.
-        notes: What the user should be told.
+        fit: The sampler's own output, from which all this is worked out.
     """
 
     fit: Fit
-    notes: list[str] = field(default_factory=list)
+    _reading_notes: list[str] = field(default_factory=list)
     _truth: Truth | None = field(default=None, repr=False)
     _habitat: Habitat | None = field(default=None, repr=False)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should be told."""
+        return [*self._reading_notes, *self.fit.notes]
+
+    @property
+    def draws(self) -> dict[str, np.ndarray]:
+        """Each parameter's draws, as (chains, draws)."""
+        return self.fit.draws
+
+    @property
+    def tracks(self) -> Tracks:
+        """The data, as they were fitted."""
+        return self.fit.tracks
+
+    @property
+    def model(self) -> Model:
+        """The variant of the model that was fitted. Its `rest` is True or False."""
+        return self.fit.model
+
+    @property
+    def priors(self) -> dict[str, Prior]:
+        """The prior of each parameter."""
+        return self.fit.priors
+
+    @property
+    def seed(self) -> int:
+        """The seed of the chains."""
+        return self.fit.seed
+
+    @property
+    def iterations(self) -> int:
+        """How many each chain made, warm-up included."""
+        return self.fit.iterations
 
     @property
     def converged(self) -> bool:
@@ -96,7 +135,7 @@ class FitResults:
 
     def report(self) -> str:
         """The self-contained HTML page."""
-        return fit_report(self.fit, self._checks, self.notes, self._truth, self._habitat)
+        return fit_report(self.fit, self._checks, self._reading_notes, self._truth, self._habitat)
 
     def write(
         self,
@@ -141,7 +180,7 @@ class FitResults:
             length_unit=tracks.unit,
             crs=tracks.plane.crs if tracks.plane else None,
             failed_checks=self.warnings,
-            notes=[*self.notes, *fit.notes],
+            notes=self.notes,
         )
 
     @cached_property
@@ -149,9 +188,33 @@ class FitResults:
         return check_fit(self.fit)
 
     def _shown(self, table: pd.DataFrame) -> pd.DataFrame:
+        hours = table.get("hours")
         tracks, table = self.fit.tracks, table.rename(columns={"hours": "time"})
         if "time" in table:
             table["time"] = tracks.clock.time(table["time"])
         if "x" in table and tracks.geographic:
             table["lon"], table["lat"] = np.round(tracks.lonlat(table["x"], table["y"]), 9)
+        if "time" in table:
+            table["hours"] = hours
         return table if self.converged else table.assign(status=NOT_CONVERGED)
+
+
+def load_fit(folder: str | Path) -> FitResults:
+    """The fit that `herdsim fit` wrote into a folder. The original input is not needed.
+
+    Raises:
+        InputError: If the folder holds no finished fit, or its files are damaged.
+    """
+    fit = read_fit(folder)
+    return FitResults(
+        fit, [note for note in read_run(folder).get("notes", []) if note not in fit.notes]
+    )
+
+
+def posterior_of(given: FitResults | Fit | str | Path) -> Fit:
+    """The sampler's output, from a fit, from its `fit`, or from its folder."""
+    if isinstance(given, FitResults):
+        return given.fit
+    if not isinstance(given, Fit | str | Path):
+        raise InputError(f"Expected a fit or its folder, and got a {type(given).__name__}.")
+    return given if isinstance(given, Fit) else read_fit(given)

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Mapping
 from itertools import cycle, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from herdsim.core.settings import with_changes
+from herdsim.fitting.folder import read_fit
 from herdsim.herd.scenario import LEADER_ID, MAX_FOLLOWERS, HerdScenario
 from herdsim.inference.problem import prepare
 from herdsim.inference.result import Fit
@@ -28,6 +30,8 @@ class FittedHerd:
         floor: The location error that the coordinates' resolution adds.
         notes: What the user should be told.
     """
+
+    model = "herd"
 
     def __init__(self, fit: Fit) -> None:
         model, table = fit.model, fit.tracks.table
@@ -78,13 +82,19 @@ class FittedHerd:
                 animals[self.names[name]] = {"fix_times": times}
                 self._study["start"] = "together"
 
-    def draw(self, seed: int, changes: Mapping[str, Any] | None = None) -> HerdScenario:
+    def draw(
+        self,
+        seed: int,
+        changes: Mapping[str, Any] | None = None,
+        kind: type[HerdScenario] = HerdScenario,
+    ) -> HerdScenario:
         """A scenario with one draw from the posterior, and the study's animals and fix times.
 
         Args:
             seed: Chooses the draw.
             changes: Keys to override. Changing the number of animals, the duration or the collars'
                 schedule replaces the study's timetable by a regular one.
+            kind: The class of the scenario.
         """
         changes = changes or {}
         index = np.random.default_rng([seed, 1]).integers(len(self._draws["alpha"]))
@@ -101,4 +111,9 @@ class FittedHerd:
         values["animal_covariates"] = {
             name: list(islice(cycle(column), size)) for name, column in self._covariates.items()
         }
-        return HerdScenario(**with_changes(values, changes))
+        return kind(**with_changes(values, changes))
+
+
+def open_fitted(folder: Path) -> FittedHerd:
+    """The herds that the fit in a folder believes in."""
+    return FittedHerd(read_fit(folder))

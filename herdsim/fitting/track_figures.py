@@ -11,17 +11,9 @@ from matplotlib.lines import Line2D
 from herdsim.fitting.parameter_figures import TRUTH
 from herdsim.fitting.truth import Truth
 from herdsim.inference.result import Fit
-from herdsim.viz.page import (
-    FOLLOWING,
-    GREEN,
-    GREY,
-    INDEPENDENT,
-    LEADER,
-    on_axis,
-    short,
-    thinned,
-    time_axis,
-)
+from herdsim.viz.colours import FOLLOWING, GREEN, GREY, INDEPENDENT, LEADER
+from herdsim.viz.figures import on_axis, thinned, time_axis
+from herdsim.viz.words import short
 
 MOST_LANES = 100
 MOST_PANELS = 8

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from herdsim.core.output import plain, read_run
+from herdsim.core.settings import with_changes
+from herdsim.core.tables import Run
 from herdsim.data.files import Source, paths_of
 from herdsim.data.lists import Accounts, read_list, refuse
 from herdsim.data.options import ReadOptions
@@ -17,7 +19,6 @@ from herdsim.data.parsing.numbers import parse_numbers
 from herdsim.data.tracks import Tracks
 from herdsim.dynamics.rates import DAY_COVARIATES, RATES, animal_factor
 from herdsim.errors import InputError
-from herdsim.herd import HerdRun
 from herdsim.herd.follower import FOLLOWING, INDEPENDENT
 from herdsim.herd.scenario import LEADER_ID
 
@@ -44,7 +45,7 @@ class Truth:
 
 
 def read_truth(
-    source: Source | HerdRun,
+    source: Source | Run,
     tracks: Tracks,
     centres: Mapping[str, float] | None = None,
     accounts: Accounts = None,
@@ -60,15 +61,18 @@ def read_truth(
     Raises:
         InputError: If it is not the truth of these tracks.
     """
-    if isinstance(source, HerdRun):
+    if isinstance(source, Run):
         tables = {n: t.rename(columns={"time": "hours"}) for n, t in source.histories().items()}
-        settings = plain(source.scenario)
+        settings, changes = plain(source.scenario), plain(source.log)
     else:
-        tables, settings = {"truth": _read(source, "truth", accounts)}, {}
+        tables, settings, changes = {"truth": _read(source, "truth", accounts)}, {}, []
         folder = next((file.parent for file in paths_of(source, "truth")), None)
         run = read_run(folder) if folder and (folder / "run.json").exists() else {}
         if folder and run.get("command") == "simulate":
             settings = run["settings"]
+            changes = [
+                (each["hour"], each["key"], each["value"]) for each in run.get("changes", ())
+            ]
             beside = {name: folder / f"{name}.csv" for name in ("switches", "rest")}
             tables |= {
                 name: _read(file, name, accounts) for name, file in beside.items() if file.exists()
@@ -98,14 +102,33 @@ def read_truth(
         if rest is None
         else rest[["hours"]].assign(resting=1.0 * (rest["state"] == "resting")),
         _shares(tables["switches"], fixes) if "switches" in tables else {},
-        _as_fitted(settings, tracks, centres or {}) if settings else {},
+        _steady(settings, changes, tracks, centres or {})
+        if settings.get("model") == "herd"
+        else {},
     )
+
+
+def _steady(
+    settings: dict, changes: list, tracks: Tracks, centres: Mapping[str, float]
+) -> dict[str, float]:
+    """The numbers that had one value from the first fix to the last."""
+    first, last = tracks.table["hours"].agg(["min", "max"])
+    stages = [settings]
+    for hour, key, value in changes:
+        if hour < last and key.partition(".")[0] in settings:
+            stages = [*(stages if hour > first else ()), with_changes(stages[-1], {key: value})]
+    truths = [_as_fitted(stage, tracks, centres) for stage in stages]
+    return {
+        name: true
+        for name, true in truths[0].items()
+        if all(each.get(name) == true for each in truths)
+    }
 
 
 def _as_fitted(settings: dict, tracks: Tracks, centres: Mapping[str, float]) -> dict[str, float]:
     """A scenario's numbers, with the day and the covariates counted from where the fit does."""
     numbers = settings | settings["effects"]
-    true = {name: value for name, value in numbers.items() if isinstance(value, float)}
+    true = {name: value for name, value in numbers.items() if type(value) in (int, float)}
     ahead = true["start_hour"] - tracks.clock.hour_of_day(0)[0]
     for rate in RATES:
         true[rate] *= animal_factor(rate, true, centres)

@@ -1,13 +1,13 @@
 """An animal that switches between following the leader and moving on its own."""
 
-from math import expm1, nan, sqrt
 from typing import TYPE_CHECKING
 
-import mesa
-
+from herdsim.dynamics.motions import Motion, Wander
 from herdsim.dynamics.rates import TimeFactor, stationary_share
 from herdsim.herd.landscape import PlaceFactor
+from herdsim.herd.leader import FollowLeader
 from herdsim.herd.scenario import FollowerParameters
+from herdsim.tracking.animal import Animal
 
 if TYPE_CHECKING:
     from herdsim.herd.model import HerdModel
@@ -16,33 +16,26 @@ FOLLOWING = "following"
 INDEPENDENT = "independent"
 
 
-class Follower(mesa.Agent):
-    """A member of the herd.
+class Follower(Animal):
+    """A member of the herd. It follows the leader, or is independent and wanders.
 
-    While it follows, it keeps its offset from the leader's trailing point, which is an
-    Ornstein-Uhlenbeck process independent of every other animal. While independent, it keeps its
-    position, a Brownian motion. Either moves only when looked at, by one exact draw. Positions are
-    complex numbers, x + iy.
-
-    To change when it switches, override `leave_rate` or `rejoin_rate`, and `rate_bound`.
+    To change when it switches, override `leave_rate` or `rejoin_rate`, and `rate_bound`. To change
+    how it moves, override `motion`. To add a state, give it a motion there and `switches`.
 
     Attributes:
         name: Its id in the tables.
-        state: "following" or "independent". Change it with `switch`.
+        state: "following" or "independent". Change it with `switch` or `become`.
         present: False before it enters and after it is removed.
     """
 
     model: "HerdModel"
 
     def __init__(self, model: "HerdModel", name: str, parameters: FollowerParameters) -> None:
-        super().__init__(model)
-        self.name = name
-        self._leader, self._scheduler, self._noise = model.leader, model.scheduler, model.noise
-        self._take_up(parameters)
+        super().__init__(model, name)
         self.state = INDEPENDENT
-        self.present = False
-        self._own = complex(nan, nan)  # The offset while following, else the position.
-        self._moved_at = 0.0
+        self._leader = model.leader
+        self._parameters = parameters
+        self._following = self._wandering = self._motion
         self._switching = model.scheduler.add(self._switch_rate, self.switch, 0.0, owner=self)
 
     @property
@@ -72,78 +65,47 @@ class Follower(mesa.Agent):
             own.lambda21 * model.rejoin_factor.bound * model.rejoin_place.bound,
         )
 
-    @property
-    def position(self) -> complex:
-        """Where it is now. Setting it makes the animal jump."""
-        leader = self._leader
-        if leader.time != self._scheduler.now:
-            leader.catch_up()
-        span = leader.movement_time - self._moved_at
-        self._moved_at = leader.movement_time
-        if self.state == INDEPENDENT:
-            if span > 0.0:
-                self._own += self._noise() * (self._parameters.sigma_bm * sqrt(span))
-            return self._own
-        alpha, own = self._alpha, self._own
-        if span > 0.0:
-            decay = expm1(-alpha * span)  # An offset keeps 1 + decay of itself.
-            spread = sqrt(self._settled_var * -decay * (2.0 + decay))
-            self._own = own = own * (1.0 + decay) + self._noise() * spread
-        return leader.trails[alpha] + own
+    def motion(self, state: str) -> Motion:
+        """How it moves in a state: `FollowLeader`, or `Wander`."""
+        if state == FOLLOWING:
+            return self._following
+        return self._wandering if state == INDEPENDENT else super().motion(state)
 
-    @position.setter
-    def position(self, position: complex) -> None:
-        leader = self.model.leader
-        trail = leader.trail(self._parameters.alpha)
-        self._moved_at = leader.movement_time
-        self._own = position - trail if self.state == FOLLOWING else position
-
-    @property
-    def x(self) -> float:
-        """The first coordinate of its position."""
-        return self.position.real
-
-    @property
-    def y(self) -> float:
-        """The second coordinate of its position."""
-        return self.position.imag
-
-    def enter(self, position: complex) -> None:
-        """Join the simulation here and now, in a state that is stationary for its present rates."""
+    def enter(self, position: complex, state: str | None = None) -> None:
+        """Join the herd here and now, by default in a state that is stationary for its rates."""
         model, time = self.model, self.model.clock
         self.present = True
         self.position = position
-        apart = stationary_share(self.leave_rate(time), self.rejoin_rate(time))
-        self.state = INDEPENDENT if model.switching_rng.random() < apart else FOLLOWING
-        self.position = position
-        model.recorder.switches += (self.name, time, self.state)
+        if state is None:
+            apart = stationary_share(self.leave_rate(time), self.rejoin_rate(time))
+            strays = model.rngs["switching"].random() < apart or not self._leader.present
+            state = INDEPENDENT if strays else FOLLOWING
+        super().enter(position, state)
 
     def switch(self, time: float) -> None:
-        """Change state without moving."""
-        position = self.position
-        if self.state == FOLLOWING:
-            self.state, self._own = INDEPENDENT, position
-        else:
-            self.state, self._own = FOLLOWING, position - self._leader.trails[self._alpha]
-        self.model.recorder.switches += (self.name, time, self.state)
+        """Stop following, or else start to if there is a leader, without moving."""
+        rejoins = self.state != FOLLOWING and self._leader.present
+        self.become(FOLLOWING if rejoins else INDEPENDENT)
 
     def retune(self, parameters: FollowerParameters, position: complex) -> None:
         """Go on from a position with new parameters. The model calls this."""
-        self._take_up(parameters)
-        self.position = position
-        self.model.scheduler.set_bound(self._switching, self.rate_bound())
+        self._parameters = parameters
+        self._following = FollowLeader(self._leader, parameters.alpha, parameters.sigma)
+        self._wandering = Wander(parameters.sigma_bm)
+        if self.present:
+            self.resume(position)
+        self._scheduler.set_bound(self._switching, self.rate_bound())
 
     def remove(self) -> None:
         """Leave the simulation for good: no more switches, fixes or truth."""
-        if self.present or self in self.model.waiting:
-            self.model.scheduler.remove(self._switching)
-        self.present = False
         self.model.waiting.pop(self, None)
         super().remove()
 
-    def _take_up(self, parameters: FollowerParameters) -> None:
-        self._parameters, self._alpha = parameters, parameters.alpha
-        self._settled_var = parameters.sigma**2 / (2 * parameters.alpha)
+    def _end_spell(self, position: complex, hours: float) -> None:
+        self._hours_in[self.state] += hours
+        if self.state == INDEPENDENT:
+            self.model.excursions += 1
+            self.model.excursion_reaches += abs(position - self._leader.position)
 
     def _varied(
         self, rate: float, by_time: TimeFactor, by_place: PlaceFactor, time: float
@@ -155,7 +117,8 @@ class Follower(mesa.Agent):
         return rate
 
     def _switch_rate(self, time: float) -> float:
-        pace = self.model.movement_clock.pace
         if self.state == FOLLOWING:
-            return pace * self.leave_rate(time)
-        return pace * self.rejoin_rate(time) if self.present else 0.0
+            return self._clock.pace * self.leave_rate(time)
+        if self.state == INDEPENDENT and self.present and self._leader.present:
+            return self._clock.pace * self.rejoin_rate(time)
+        return 0.0

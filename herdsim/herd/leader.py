@@ -1,11 +1,13 @@
-"""The leader, and the trailing points that it carries for its followers."""
+"""The leader, the trailing points that it carries, and the motion of following it."""
 
+from math import expm1, sqrt
 from typing import TYPE_CHECKING
 
 import mesa
-import numpy as np
 
-from herdsim.dynamics.trails import joint_transition, single_transition, square_root
+from herdsim.core.draws import Noise
+from herdsim.dynamics.motions import Motion
+from herdsim.dynamics.trails import move_with_trails, single_transition
 from herdsim.herd.scenario import LEADER_ID
 
 if TYPE_CHECKING:
@@ -20,27 +22,31 @@ class Leader(mesa.Agent):
 
     Attributes:
         name: Its id in the tables.
+        present: False after it is removed.
         trails: For each alpha in the herd, where a follower without noise would be at `time`.
-        time: When it last caught up.
-        movement_time: What the movement clock read then.
     """
 
     model: "HerdModel"
     name = LEADER_ID
     state = None
-    present = True
 
     def __init__(self, model: "HerdModel", position: complex) -> None:
         super().__init__(model)
+        self.present = True
         self.trails: dict[float, complex] = {}
         self._position = position
-        self.time = self.movement_time = 0.0
+        self._scheduler = model.scheduler
+        self._clock = model.movement_clock
+        self._noise = model.noise
+        self._clock.carry = self._move
+        model.collars.add_reference(self, model.settings.leader_collared)
         self.retune()
 
     @property
     def position(self) -> complex:
         """Where it is now."""
-        self.catch_up()
+        if self._clock.time != self._scheduler.now:
+            self._clock.catch_up(self._scheduler.now)
         return self._position
 
     @property
@@ -53,10 +59,21 @@ class Leader(mesa.Agent):
         """The second coordinate of its position."""
         return self.position.imag
 
+    @property
+    def time(self) -> float:
+        """When it last caught up."""
+        return self._clock.time
+
+    @property
+    def movement_time(self) -> float:
+        """What the movement clock read then."""
+        return self._clock.reading
+
     def retune(self) -> None:
         """Take up the model's settings. Followers must then ask for their trails again."""
         settings = self.model.settings
-        self._beta, self._rho = settings.beta, settings.rho
+        self._beta = settings.beta
+        self._rho = settings.rho
         self._home = complex(settings.home_x, settings.home_y)
         self.trails.clear()
 
@@ -70,30 +87,65 @@ class Leader(mesa.Agent):
 
     def catch_up(self) -> None:
         """Move to the present, with the trailing points."""
-        model = self.model
-        self.time = time = model.scheduler.now
-        now = model.movement_clock.read(time)
-        span = now - self.movement_time
-        if not span > 0.0:
-            return
-        self.movement_time, trails = now, self.trails
+        self._clock.catch_up(self._scheduler.now)
+
+    def remove(self) -> None:
+        """Leave for good. Its followers become independent, and have no one to rejoin."""
+        self.catch_up()
+        self.present = False
+        for follower in self.model.followers:
+            if follower.state == "following":
+                follower.switch(self.time)
+        self._clock.carry = None
+        super().remove()
+
+    def _move(self, span: float) -> None:
+        trails, noise, rho, position = self.trails, self._noise, self._rho, self._position
         if len(trails) != 1:
-            self._move_with_many_trails(span)
+            motion = self._home, self._beta, rho
+            self._position = move_with_trails(position, trails, *motion, span, noise)
             return
-        (alpha,) = trails  # The common case needs no matrices.
+        (alpha,) = trails  # The common case needs no covariances between trails.
         keep_l, pull, keep_g, sd_l, slope, sd_g = single_transition(alpha, self._beta, span)
-        noise, rho, position = model.noise, self._rho, self._position
         kick = noise() * (rho * sd_l)
         trail = position * pull + trails[alpha] * keep_g + kick * slope + noise() * (rho * sd_g)
         if self._beta:
             position += (self._home - position) * (1.0 - keep_l)
             trail += self._home * (1.0 - pull - keep_g)
-        self._position, trails[alpha] = position + kick, trail
+        self._position = position + kick
+        trails[alpha] = trail
 
-    def _move_with_many_trails(self, span: float) -> None:
-        mean, covariance = joint_transition(list(self.trails), self._beta, span)
-        away = np.array([self._position, *self.trails.values()]) - self._home
-        noise = np.array([self.model.noise() for _ in away])
-        moved = self._home + mean @ away + self._rho * square_root(covariance) @ noise
-        self._position, *trails = moved.tolist()
-        self.trails.update(zip(list(self.trails), trails, strict=True))
+
+class FollowLeader(Motion):
+    """Drawn to the leader L, as in Niu et al. (2022): dX = -alpha (X - L) dt + sigma dW.
+
+    The animal keeps its offset from the leader's trailing point for this alpha. That offset is
+    drawn to 0, independently of every other animal. So each animal needs a motion of its own.
+
+    Args:
+        leader: The herd's leader.
+        alpha: The pull, per hour.
+        sigma: The sd of the animal's own noise in one hour.
+    """
+
+    def __init__(self, leader: Leader, alpha: float, sigma: float) -> None:
+        self._leader = leader
+        self._trails = leader.trails
+        self._alpha = alpha
+        self._settled_variance = sigma**2 / (2 * alpha)
+        self._offset = 0j
+        self._span = self._keep = self._spread = 0.0
+
+    def start(self, position: complex) -> complex:
+        trail = self._trails.get(self._alpha) or self._leader.trail(self._alpha)
+        self._offset = position - trail
+        return trail + self._offset
+
+    def advance(self, position: complex, span: float, noise: Noise) -> complex:
+        if span != self._span:  # From one round of fixes to the next, it is often the same.
+            decay = expm1(-self._alpha * span)
+            self._span = span
+            self._keep = 1.0 + decay
+            self._spread = sqrt(self._settled_variance * -decay * (2.0 + decay))
+        self._offset = offset = self._offset * self._keep + noise() * self._spread
+        return self._trails[self._alpha] + offset

@@ -1,46 +1,34 @@
 """The herd as a Mesa model, in continuous time."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
-import mesa
 import numpy as np
+import pandas as pd
 from mesa.agent import AgentSet
 
-from herdsim.core.mesa_model import Model
+from herdsim.core.mesa_model import Seed
 from herdsim.data.raster import Raster
-from herdsim.dynamics.clock import MovementClock
-from herdsim.dynamics.noise import planar_noise
-from herdsim.errors import InputError
-from herdsim.herd.collars import Collars
-from herdsim.herd.follower import FOLLOWING, Follower
+from herdsim.herd.follower import FOLLOWING, INDEPENDENT, Follower
 from herdsim.herd.leader import Leader
-from herdsim.herd.recorder import HerdRun, Recorder
 from herdsim.herd.rest import Rest
 from herdsim.herd.scenario import HerdScenario
-from herdsim.scheduler import Scheduler
-
-MAX_ROWS_IN_MEMORY = 20_000_000
-
-_FIXED_AT_START = (
-    *("followers", "ids", "collared", "leader_collared", "leader_fix_times", "habitat"),
-    *("start", "start_sd", "leader_x", "leader_y", "leader_sd"),
-)
+from herdsim.herd.tables import CAVEAT, MEANINGS, TABLES, HerdRun, covariate_tables
+from herdsim.tracking.simulation import TrackedSimulation, ratio
 
 
-class HerdModel(Model):
+class HerdModel(TrackedSimulation):
     """A leader, its followers and their collars.
 
     Args:
         settings: The scenario; by default the built-in `herd`.
-        rng: The seed. Switching, motion and collars each get their own stream from it.
+        rng: A seed or a Generator. Switching, motion and collars each get their own stream.
         raster: The map of the scenario's habitat, if it has been loaded already.
-        **changes: Scenario keys to override, as `mesa.batch_run` passes them.
+        **keys: Scenario keys to override, as `mesa.batch_run` passes them.
 
     Attributes:
         follower_class: Set this in a subclass to use your own kind of `Follower`.
-        settings: The current scenario.
+        settings: The keys that are now in force.
         scheduler: Runs the switches, the fixes and any behaviour that you add.
         leader: The `Leader`.
         raster: The habitat's map, if there is one.
@@ -52,41 +40,55 @@ class HerdModel(Model):
 
     follower_class: type[Follower] = Follower
 
+    scenario_class = HerdScenario
+    tables = TABLES
+    meanings = MEANINGS
+    picture = "herdsim.herd.picture:HerdPicture"
+    live = "herdsim.herd.live:LiveHerd"
+    analysis = "herdsim.fitting.simulated:HerdAnalysis"
+    run_class = HerdRun
+    collected = ("clock", "share_following", "spread")
+    caveat = CAVEAT
+
+    settings: HerdScenario
+
     def __init__(
         self,
         settings: HerdScenario | None = None,
         *,
-        rng: int | None = None,
+        rng: Seed = None,
         raster: Raster | None = None,
-        **changes: Any,
+        **keys: Any,
     ) -> None:
-        super().__init__(rng=None if rng is None else int(rng))
-        self.settings = settings = (settings or HerdScenario()).replace(**changes)
-        self.raster = settings.checked_raster(raster)
-        self.switching_rng, motion_rng, collar_rng = self.rng.spawn(3)
-        self.noise = planar_noise(motion_rng)
-        self.scheduler = Scheduler(self.switching_rng)
-        self.movement_clock = MovementClock()
-        self.recorder = Recorder()
+        scenario = self.scenario_from(settings, keys)
+        self.raster = scenario.checked_raster(raster)
+        super().__init__(scenario, rng=rng)
+
+    def setup(self) -> None:
+        """Place the leader, and then the followers around it."""
+        settings = self.settings
+        self._covariate_tables = covariate_tables(settings)
+        self.states[FOLLOWING] = None
+        self.excursions = 0
+        self.excursion_reaches = 0.0  # Their sum
+        self.waiting = self.collars.waiting
         self.rest = Rest(self)
         self.leader = Leader(self, settings.start_centre + settings.leader_sd * self.noise())
         everyone = zip(settings.follower_ids, settings.follower_parameters(), strict=True)
-        self._followers = [self.follower_class(self, name, own) for name, own in everyone]
-        self._collars = Collars(self, self._followers, collar_rng)
-        self.waiting = {follower: self._first_position(follower) for follower in self._followers}
-        self._retune(settings)
-        for follower in self._followers:
-            if settings.start == "together" or not self._collars.watches(follower):
+        followers = [self.follower_class(self, name, own) for name, own in everyone]
+        self.waiting.update({follower: self._first_position(follower) for follower in followers})
+        self._resume_animals()
+        for follower in followers:
+            if settings.start == "together" or not self.collars.watches(follower):
                 follower.enter(self.waiting.pop(follower))
-        self.datacollector = mesa.DataCollector(
-            model_reporters={name: name for name in ("clock", "share_following", "spread")}
-        )
-        self.datacollector.collect(self)
 
-    @property
-    def clock(self) -> float:
-        """The time, in hours."""
-        return self.scheduler.now
+    def add_animal(self, name: str) -> Follower:
+        """Bring in a follower with the herd's parameters, placed as those at the start are."""
+        follower = self.follower_class(self, name, self.settings.newcomer_parameters())
+        position = self._around_leader(follower)
+        follower.retune(follower.parameters, position)
+        follower.enter(position)
+        return follower
 
     @property
     def followers(self) -> AgentSet:
@@ -96,82 +98,46 @@ class HerdModel(Model):
     @property
     def share_following(self) -> float:
         """The share of the followers that are following now."""
-        following = [
-            follower.state == FOLLOWING for follower in self._followers if follower.present
-        ]
-        return sum(following) / len(following) if following else math.nan
+        following = [follower.state == FOLLOWING for follower in self._present()]
+        return ratio(sum(following), len(following))
 
     @property
     def spread(self) -> float:
         """The root mean square distance of the followers from their centroid."""
-        positions = [follower.position for follower in self._followers if follower.present]
+        positions = [follower.position for follower in self._present()]
         return float(np.std(positions)) if positions else math.nan
 
-    def step(self) -> None:
-        """Advance by one hour, and collect data."""
-        self.advance(1.0)
-        self.datacollector.collect(self)
+    def measures(self) -> dict[str, float]:
+        """The run so far, from the truth. NaN where a measure is undefined.
 
-    def advance(self, hours: float) -> None:
-        """Advance by any span. Past the duration the animals move on, but the collars stop."""
-        self._advance_to(self.clock + hours)
-
-    def drain(self) -> HerdRun:
-        """The rows recorded since the last drain, which the model then forgets."""
-        return self.recorder.drain(self.settings)
-
-    def run(self) -> HerdRun:
-        """Advance to the end of the scenario, and drain.
-
-        Raises:
-            InputError: If the tables would be too large to hold in memory.
+        Returns:
+            `spread`, `share_following` and `fixes`, as for any `TrackedSimulation`; `excursions`,
+            those that ended; `excursion_hours`, all time spent independent over that number, which
+            allows for excursions cut short by the run's ends; and `excursion_reach`, the mean
+            distance from the leader at which one ended.
         """
-        if (rows := self._implied_rows()) > MAX_ROWS_IN_MEMORY:
-            raise InputError(
-                f"This run may record {rows:.3g} rows, and the limit in memory is "
-                f"{MAX_ROWS_IN_MEMORY:,}. Use `herdsim simulate` or HerdModel.chunks(), which "
-                "hand the rows over as they come."
-            )
-        self._advance_to(max(self.clock, self.settings.duration))
-        return self.drain()
+        measures = super().measures()
+        measures.pop(f"share_{INDEPENDENT}", None)
+        return measures | {
+            "excursion_hours": ratio(self.state_hours()[INDEPENDENT], self.excursions),
+            "excursion_reach": ratio(self.excursion_reaches, self.excursions),
+            "excursions": self.excursions,
+        }
 
-    def chunks(self, rows: int = 200_000) -> Iterator[HerdRun]:
-        """The run in stretches of about `rows` rows. End to end they equal `run()` exactly."""
-        while True:
-            self.advance_by_rows(rows)
-            yield self.drain()
-            if not self.running:
-                return
+    def whole_tables(self) -> dict[str, pd.DataFrame]:
+        return dict(self._covariate_tables)
 
-    def advance_by_rows(self, rows: int) -> None:
-        """Advance until about this many rows are recorded, but not past the end."""
-        end = self.settings.duration
-        span = end * rows / self._implied_rows()
-        self._advance_to(max(self.clock, min(self.clock + span, end)))
+    def _check_settings(self, settings: HerdScenario) -> None:
+        settings.check_events(self.raster)
 
-    def set_parameters(self, **changes: Any) -> None:
-        """Change scenario keys from this instant on. No animal jumps, and the bounds follow.
+    def _present(self) -> list[Follower]:
+        return [agent for agent in self.agents if isinstance(agent, Follower) and agent.present]
 
-        Raises:
-            InputError: If a value is bad, or a key only describes the start. Nothing changes then.
-        """
-        old, new = self.settings, self.settings.replace(**changes)
-        fixed = [key for key in _FIXED_AT_START if getattr(old, key) != getattr(new, key)]
-        if _starts_and_timetables(old) != _starts_and_timetables(new):
-            fixed.append("an animal's x, y or fix_times")
-        if fixed:
-            raise InputError(f"Cannot change {', '.join(fixed)} during a run. Make a new model.")
-        new.check_events(self.raster)
-        self._retune(new)
-        if new.fix_interval != old.fix_interval:
-            self._collars.restart(self.clock + new.fix_interval)
-        self.running = self.clock < new.duration
-
-    def _retune(self, settings: HerdScenario) -> None:
+    def _resume_animals(self) -> None:
         """Bring everyone to the present under the old settings, then take up the new."""
-        followers = [one for one in self._followers if one.present or one in self.waiting]
-        positions = [follower.position for follower in followers]
-        self.settings = settings
+        settings = self.settings
+        self.leader.catch_up()
+        positions = {animal: animal.position for animal in self.members()}
         self.leave_factor = settings.time_factor("lambda12")
         self.rejoin_factor = settings.time_factor("lambda21")
         self.leave_place = settings.place_factor("lambda12", self.raster)
@@ -181,9 +147,14 @@ class HerdModel(Model):
         self.rest.retune()
         self.leader.retune()
         parameters = dict(zip(settings.follower_ids, settings.follower_parameters(), strict=True))
-        self.leader.trail(next(iter(parameters.values())).alpha)  # Even if all have been removed.
-        for follower, position in zip(followers, positions, strict=True):
-            follower.retune(parameters[follower.name], position)
+        for alpha in dict.fromkeys(own.alpha for own in parameters.values()):
+            self.leader.trail(alpha)
+        for animal, position in positions.items():
+            if isinstance(animal, Follower):
+                own = parameters.get(animal.name) or settings.newcomer_parameters()
+                animal.retune(own, position)
+            elif animal.present:
+                animal.resume(position)
 
     def _first_position(self, follower: Follower) -> complex:
         settings = self.settings
@@ -192,22 +163,14 @@ class HerdModel(Model):
             return complex(animal.x, animal.y)
         if settings.start == "first_fix":
             return settings.start_centre + (settings.start_sd or 0.0) * self.noise()
-        sd = settings.start_sd
+        return self._around_leader(follower)
+
+    def _around_leader(self, follower: Follower) -> complex:
+        """With the sd `start_sd`, or that of a follower. A leader that has gone stays put."""
+        sd = self.settings.start_sd
         if sd is None:
             sd = follower.parameters.sigma / math.sqrt(2 * follower.parameters.alpha)
         return self.leader.position + sd * self.noise()
-
-    def _advance_to(self, time: float) -> None:
-        self.scheduler.run_until(time)
-        self.running = time < self.settings.duration
-
-    def _implied_rows(self) -> float:
-        return self.settings.implied_positions() + self.settings.implied_events(self.raster)
-
-
-def _starts_and_timetables(settings: HerdScenario) -> dict[str, tuple]:
-    given = {name: (one.x, one.y, one.fix_times) for name, one in settings.animals.items()}
-    return {name: values for name, values in given.items() if values != (None, None, None)}
 
 
 def simulate_herd(

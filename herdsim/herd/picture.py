@@ -1,27 +1,62 @@
-"""The report on a herd that was simulated on a habitat map."""
+"""The picture of a simulated herd: that of any tracks, with the leader and the habitat."""
 
-from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from herdsim.data.habitat import Habitat
-from herdsim.data.raster import Raster
-from herdsim.herd.follower import INDEPENDENT
-from herdsim.viz.habitat import habitat_figure
-from herdsim.viz.page import render
+from herdsim.core.tables import Run
+from herdsim.herd.follower import FOLLOWING, INDEPENDENT
+from herdsim.herd.model import HerdModel
+from herdsim.herd.scenario import LEADER_ID
+from herdsim.viz.picture import Picture
+from herdsim.viz.words import number
+
+if TYPE_CHECKING:
+    from herdsim.data.habitat import Habitat
 
 
-def landscape_report(truth: pd.DataFrame, raster: Raster, names: Mapping[float, str]) -> str:
-    """The page for a stretch of a run's truth: the followers on their map, and a table by class."""
-    truth = truth.dropna(subset="state").rename(columns={"time": "hours"})
+class HerdPicture(Picture):
+    """A herd on a habitat map is also drawn on it, and its states are counted by class."""
+
+    title = "A simulated herd"
+    first_states = (FOLLOWING, INDEPENDENT)
+    leader = LEADER_ID
+
+    def figures(self, model: HerdModel, run: Run) -> dict[str, Any]:
+        figures = super().figures(model, run)
+        if landscape := _landscape(model, run):
+            from herdsim.viz.habitat import habitat_figure  # Other herds need no Matplotlib.
+
+            habitat, states = landscape
+            caption = (
+                "Where the animals followed, and where they moved on their own, up to hour "
+                f"{number(run.hours, 6)}. The first panel has all of them."
+            )
+            figures[caption] = habitat_figure(
+                habitat.raster, habitat.located(states), habitat.names
+            )
+        return figures
+
+    def summaries(self, model: HerdModel, run: Run) -> dict[str, pd.DataFrame]:
+        summaries = super().summaries(model, run)
+        if landscape := _landscape(model, run):
+            habitat, states = landscape
+            table = habitat.tabulate(states)
+            table = table[["class", "fixes", "share_of_fixes", "share_independent"]]
+            table.columns = ["Habitat", "Positions", "Share of all", "Share independent"]
+            summaries[f"States by habitat, up to hour {number(run.hours, 6)}"] = table
+        return summaries
+
+
+def _landscape(model: HerdModel, run: Run) -> "tuple[Habitat, pd.DataFrame] | None":
+    """The followers' true positions on the map and their states, if there is a map."""
+    raster, habitat = model.raster, model.settings.habitat
+    if not (raster and habitat):
+        return None
+    from herdsim.data.habitat import Habitat
+
+    truth = run.truth[run.truth["state"].isin([FOLLOWING, INDEPENDENT])]
+    truth = truth.rename(columns={"time": "hours"})
     fixes = truth[["id", "hours", "x", "y"]].assign(value=raster.values_at(truth["x"], truth["y"]))
     states = truth[["id", "hours"]].assign(p_independent=1.0 * (truth["state"] == INDEPENDENT))
-    habitat = Habitat(raster, fixes, dict(names), [])
-    table = habitat.tabulate(states)[["class", "fixes", "share_of_fixes", "share_independent"]]
-    table.columns = ["Habitat", "Positions", "Share of all", "Share independent"]
-    return render(
-        "herd/report.html",
-        drawing=habitat_figure(raster, habitat.located(states), names),
-        table=table,
-        hours=truth["hours"].max(),
-    )
+    return (Habitat(raster, fixes, dict(habitat.names), []), states) if len(truth) else None

@@ -18,7 +18,7 @@ class Rest:
     def __init__(self, model: "HerdModel") -> None:
         self._model = model
         share = stationary_share(model.settings.rest_start, model.settings.rest_end)
-        self.resting = bool(model.switching_rng.random() < share)
+        self.resting = bool(model.rngs["switching"].random() < share)
         self._behaviour = model.scheduler.add(self._rate, self._switch, 0.0, owner=self)
         self._record(model.clock)
         self.retune()
@@ -41,4 +41,4 @@ class Rest:
         self.retune()
 
     def _record(self, time: float) -> None:
-        self._model.recorder.rest += (time, "resting" if self.resting else "travelling")
+        self._model.recorder.cells["rest"] += (time, "resting" if self.resting else "travelling")

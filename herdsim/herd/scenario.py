@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from dataclasses import dataclass, fields
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -13,6 +14,7 @@ from herdsim.data.raster import Raster
 from herdsim.dynamics.rates import DAY_COVARIATES, RATES, StepFunction, TimeFactor, animal_factor
 from herdsim.errors import InputError
 from herdsim.herd.landscape import DISTANCE, VALUE, HabitatMap, PlaceFactor
+from herdsim.tracking.scenario import NonNegative, Positive, TrackedScenario
 
 LEADER_ID = "leader"
 
@@ -21,9 +23,12 @@ MAX_ALPHAS = 64
 MAX_POSITIONS = 100_000_000
 MAX_EVENTS = 200_000_000
 
-Positive = Annotated[float, Field(ge=1e-9, le=1e12)]
-NonNegative = Annotated[float, Field(ge=0, le=1e12)]
 Coordinate = Annotated[float, Field(ge=-1e12, le=1e12)]
+
+_FIXED_AT_START = {
+    *("ids", "leader_collared", "leader_fix_times", "habitat"),
+    *("start", "start_sd", "leader_x", "leader_y", "leader_sd"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,13 +61,12 @@ class Animal(Settings):
         return self
 
 
-class HerdScenario(Settings):
+class HerdScenario(TrackedScenario):
     """A herd, its collars and the length of the study. The defaults are the built-in `herd`."""
 
     model: Literal["herd"] = "herd"
     followers: Annotated[int, Field(ge=1, le=MAX_FOLLOWERS)] = 5
     ids: tuple[str, ...] | None = None
-    duration: Positive = 100.0
 
     alpha: Positive = 1.2
     beta: NonNegative = 0.0
@@ -91,14 +95,8 @@ class HerdScenario(Settings):
     leader_y: Coordinate | None = None
     leader_sd: NonNegative = 0.0
 
-    fix_interval: Positive = 2.0
-    fix_jitter: NonNegative = 0.0
-    synchronised: bool = True
-    miss_chance: Annotated[float, Field(ge=0, lt=1)] = 0.0
-    collared: Annotated[int, Field(ge=0)] | None = None
     leader_collared: bool = False
     leader_fix_times: tuple[NonNegative, ...] | None = None
-    location_error: NonNegative = 0.0
 
     animals: dict[str, Animal] = Field(default_factory=dict)
 
@@ -122,9 +120,60 @@ class HerdScenario(Settings):
         given[LEADER_ID] = self.leader_fix_times
         return {name: times for name, times in given.items() if times is not None}
 
+    @classmethod
+    def is_fixed(cls, key: str) -> bool:
+        return key in _FIXED_AT_START or super().is_fixed(key)
+
+    def fixed_differences(self, new: Self) -> list[str]:
+        moved = self._starts_and_timetables() != new._starts_and_timetables()
+        return super().fixed_differences(new) + ["an animal's x, y or fix_times"] * moved
+
+    def resized(self, key: str, value: Any) -> Self:
+        if key != "followers":
+            return super().resized(key, value)
+        old = self.follower_ids
+        spare = (str(n) for n in range(1, value + len(old) + 1) if str(n) not in old)
+        names = [*old, *spare][:value]
+        return self.replace(
+            followers=value,
+            ids=self.ids and names,
+            collared=self.collared and min(self.collared, value),
+            animals={name: one for name, one in self.animals.items() if name in names},
+            animal_covariates={
+                name: [column[index % len(column)] for index in range(value)]
+                for name, column in self.animal_covariates.items()
+            },
+        )
+
+    def earth_anchor(self) -> tuple[complex, float]:
+        return self.start_centre, self.start_hour
+
+    @classmethod
+    def locate_files(cls, keys: dict[str, Any], folder: Path) -> None:
+        habitat = keys.get("habitat")
+        if isinstance(habitat, dict) and "file" in habitat:
+            habitat["file"] = str(folder / str(habitat["file"]))
+
+    def files(self) -> list[str]:
+        return [self.habitat.file] if self.habitat and self.habitat.file else []
+
+    def read_files(self, contents: dict[str, Any]) -> dict[str, Any]:
+        file = self.habitat.file if self.habitat else None
+        raster = self.checked_raster(contents.get(file or ""))
+        if not file:
+            return {}
+        contents[file] = raster
+        return {"raster": raster}
+
+    def newcomer_parameters(self) -> FollowerParameters:
+        """The parameters of a follower that is added during a run: the herd's own."""
+        if self.animal_covariates:
+            raise InputError("Cannot add animals, as they would have no animal_covariates.")
+        return FollowerParameters(**self._shared_parameters())
+
     def follower_parameters(self) -> list[FollowerParameters]:
         """Each follower's parameters, in the order of the ids."""
-        herd = {field.name: getattr(self, field.name) for field in fields(FollowerParameters)}
+        herd = self._shared_parameters()
         if not (self.animals or self.animal_covariates):
             return [FollowerParameters(**herd)] * self.followers
         everyone = []
@@ -161,10 +210,12 @@ class HerdScenario(Settings):
 
     def implied_positions(self) -> float:
         """About how many true positions a run records. The fixes are among them."""
-        on_schedule = (self.followers + 1) * math.ceil(self.duration / self.fix_interval)
+        on_schedule = (self._most_followers() + 1) * math.ceil(self.duration / self.fix_interval)
         listed = sum(map(len, self.timetables.values()))
-        regular = self.synchronised and not self.fix_jitter
-        return on_schedule * (1 if regular else 3) + 2 * listed
+        return on_schedule * (1 if self.in_step else 3) + 2 * listed
+
+    def implied_rows(self) -> float:
+        return self.implied_positions() + self.implied_events()
 
     def implied_events(self, raster: Raster | None = None) -> float:
         """The expected number of candidate switches, which the real ones cannot outnumber."""
@@ -175,7 +226,7 @@ class HerdScenario(Settings):
         switching = sum(
             max(own.lambda12 * leave, own.lambda21 * rejoin) for own in self.follower_parameters()
         )
-        return (rest + switching) * self.duration
+        return (rest + switching * self._most_followers() / self.followers) * self.duration
 
     def check_events(self, raster: Raster | None = None) -> None:
         """Refuse a run with too many switches. The values of a habitat's map may add to them."""
@@ -186,14 +237,28 @@ class HerdScenario(Settings):
             )
 
     @model_validator(mode="after")
-    def _check(self) -> Self:
+    def _check_herd(self) -> Self:
         self._check_animals()
         self._check_collars()
         self._check_covariates()
         self._check_size()
         return self
 
+    def _shared_parameters(self) -> dict[str, float]:
+        return {field.name: getattr(self, field.name) for field in fields(FollowerParameters)}
+
+    def _most_followers(self) -> int:
+        return self.followers + sum(change.added for change in self.changes)
+
+    def _starts_and_timetables(self) -> dict[str, tuple]:
+        given = {name: (one.x, one.y, one.fix_times) for name, one in self.animals.items()}
+        return {name: values for name, values in given.items() if values != (None, None, None)}
+
     def _check_animals(self) -> None:
+        if self._most_followers() > MAX_FOLLOWERS:
+            raise ValueError(f"With those added, there are over {MAX_FOLLOWERS:,} followers.")
+        if self._most_followers() > self.followers:
+            self.newcomer_parameters()
         if self.ids is not None:
             if len(self.ids) != self.followers:
                 raise ValueError(
@@ -215,8 +280,6 @@ class HerdScenario(Settings):
                 )
 
     def _check_collars(self) -> None:
-        if self.fix_jitter > self.fix_interval:
-            raise ValueError("fix_jitter cannot be longer than fix_interval.")
         if (self.collared or 0) > self.followers:
             raise ValueError(f"collared is {self.collared}, but followers is {self.followers}.")
         for name, times in self.timetables.items():

@@ -13,18 +13,10 @@ from herdsim.data.tracks import Tracks
 from herdsim.leadership import links
 from herdsim.leadership.links import Parties, runs, usual_interval
 from herdsim.leadership.proposals import Proposal
-from herdsim.viz.page import (
-    BLUE,
-    GREY,
-    PALETTE,
-    VERMILION,
-    figure_style,
-    on_axis,
-    render,
-    short,
-    span,
-    time_axis,
-)
+from herdsim.viz.colours import BLUE, GREY, PALETTE, VERMILION
+from herdsim.viz.figures import figure_style, on_axis, time_axis
+from herdsim.viz.page import render
+from herdsim.viz.words import short, span
 
 MAX_SHOWN = 60
 _POINTS = 3000  # Of each track on the map.

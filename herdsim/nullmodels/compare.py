@@ -25,7 +25,7 @@ from herdsim.nullmodels.choices import PLACE_AND_TIMES
 from herdsim.nullmodels.comparison import DRAWS, Comparison, compare_models
 from herdsim.nullmodels.models import PAPER_MODELS, NullModel
 from herdsim.nullmodels.report import nulls_report
-from herdsim.viz.page import natural_order
+from herdsim.viz.words import natural_order
 
 MAX_GROUPS = 100
 

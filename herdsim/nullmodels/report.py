@@ -10,12 +10,15 @@ from matplotlib.figure import Figure
 
 from herdsim.nullmodels.comparison import Comparison
 from herdsim.nullmodels.verdict import CONFIDENCE, MISFIT
-from herdsim.viz.page import BLACK, BLUE, GREY, ORANGE, SKY, VERMILION, figure_style, render
+from herdsim.viz.colours import BLACK, BLUE, GREY, ORANGE, SKY, VERMILION
+from herdsim.viz.figures import figure_style
+from herdsim.viz.page import render
 
 _MOST_LABELS = 70
 _MOST_EDGES = 2_000
 
 
+@figure_style()
 def nulls_report(
     groups: Mapping[str, Comparison], scores: pd.DataFrame | None, draws: int, notes: list[str]
 ) -> str:

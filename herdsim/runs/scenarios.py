@@ -6,21 +6,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from herdsim.colony import ColonyScenario
-from herdsim.core.settings import suggest, with_changes
+from herdsim.core.scenario import OWN_MODEL, Scenario
+from herdsim.core.settings import as_mapping, dotted, suggest, with_changes
 from herdsim.errors import HerdsimWarning, InputError
-from herdsim.herd import HerdScenario
+from herdsim.runs.catalogue import FIT_AS_SCENARIO, MODELS, resolve
+from herdsim.runs.own_code import Model, load_model
 
-if TYPE_CHECKING:
-    from herdsim.fitting.scenario import FittedHerd
-
-Scenario = HerdScenario | ColonyScenario
+Source = str | Path | Scenario | Model
 Overrides = Mapping[str, Any] | Iterable[str]
-
-# What each value of a scenario's `model` key stands for.
-MODELS: dict[str, type[Scenario]] = {"herd": HerdScenario, "colony": ColonyScenario}
 
 BUILT_IN = "builtin:"  # Before a name, so that no file or folder of that name comes into question
 MAX_FILE_BYTES = 20_000_000
@@ -68,102 +63,106 @@ class Template:
     """A scenario as it was given, from which runs with further changes are made.
 
     Attributes:
+        model: The model that runs it.
+        scenario_class: The model's own, or a subclass of it.
         written: Its keys.
         overrides: The user's changes to them.
         sweep: Its `[sweep]` table.
         path: Its file or folder, unless it is built in.
-        fitted: The herds that a fit believes in, if it is a fit's folder.
+        fitted: The scenarios that a fit believes in, if it is a fit's folder.
     """
 
+    model: Model
+    scenario_class: type[Scenario]
     written: dict[str, Any]
     overrides: dict[str, Any]
     sweep: dict[str, Any] = field(default_factory=dict)
     path: Path | None = None
-    fitted: "FittedHerd | None" = None
+    fitted: Any = None
 
     @property
     def notes(self) -> list[str]:
         """What the user should be told."""
         return list(self.fitted.notes) if self.fitted else []
 
-    def make(self, changes: Mapping[str, Any] | None = None, seed: int = 0) -> Scenario:
+    def warn(self) -> None:
+        """Tell a caller in Python the notes."""
+        for note in self.notes:
+            warnings.warn(note, HerdsimWarning, stacklevel=3)
+
+    def make(self, changes: Mapping[str, Any] | None = None, seed: int = 0) -> Any:
         """A validated scenario. The seed chooses a fit's draw from its posterior."""
         changes = self.overrides | dict(changes or {})
         if self.fitted:
-            return self.fitted.draw(seed, changes)
-        values = with_changes(self.written, changes)
-        if "model" in values:
-            values["model"] = str(values["model"]).strip().lower()
-        return _model_of(values)(**values)
-
-    def inputs(self, scenarios: Iterable[Scenario]) -> list[Path]:
-        """The files that runs of these scenarios read."""
-        maps = dict.fromkeys(filter(None, map(habitat_file, scenarios)))
-        return [*([self.path] if self.path else []), *map(Path, maps)]
+            return self.fitted.draw(seed, changes, self.scenario_class)
+        return self.scenario_class(**with_changes(self.written, changes))
 
 
-def open_template(source: str | Path | Scenario, overrides: Overrides = ()) -> Template:
+def open_template(
+    source: Source | None, overrides: Overrides = (), model: Model | str | None = None
+) -> Template:
     """Read a scenario without yet checking its keys. The arguments are those of `load_scenario`."""
-    changes = dict(overrides if isinstance(overrides, Mapping) else map(parse_setting, overrides))
+    changes = as_mapping(overrides)
+    if isinstance(source, type):
+        source, model = None, source
+    if source is None and model is None:
+        raise InputError("Give a scenario, or --model FILE.py:CLASS.")
+    written: dict[str, Any] = {}
+    path = fitted = None
     if isinstance(source, Scenario):
-        return Template(source.model_dump(exclude_unset=True) | {"model": source.model}, changes)
-    path = scenario_file(source)
-    if path and path.is_dir():
-        from herdsim.fitting.folder import load_fit  # Other scenarios need not load the sampler.
-        from herdsim.fitting.scenario import FittedHerd
-
-        return Template({}, changes, path=path, fitted=FittedHerd(load_fit(path)))
-    name = str(source).lower().removeprefix(BUILT_IN)
-    written = _read(path) if path else tomllib.loads(built_in_scenarios()[name])
-    sweep, habitat = written.pop("sweep", {}), written.get("habitat")
+        written = source.model_dump(exclude_unset=True) | {"model": source.model}
+    elif source is not None:
+        path = scenario_file(source)
+        if path and path.is_dir():
+            fitted = resolve(FIT_AS_SCENARIO)(path)
+            written = {"model": fitted.model}
+        else:
+            name = str(source).lower().removeprefix(BUILT_IN)
+            written = _read(path) if path else tomllib.loads(built_in_scenarios()[name])
+    sweep = written.pop("sweep", {})
     if not isinstance(sweep, dict):
         raise InputError("sweep must be a table: put its keys under a line [sweep].")
-    if path and isinstance(habitat, dict) and "file" in habitat:
-        habitat["file"] = str(path.parent / str(habitat["file"]))
-    return Template(written, changes, sweep, path)
+
+    named = changes.pop("model", written.pop("model", None))
+    named = named if named is None else str(named).strip().lower()
+    keys = [*written, *changes, *dotted(sweep)]
+    chosen = _built_in(named, keys) if model is None else load_model(model)
+    kind = chosen.scenario_class
+    own_name = kind.model_fields["model"].default
+    if named not in (None, own_name.lower()):
+        raise InputError(
+            f"The scenario is for the model {named!r}, and {chosen.__name__} takes those for "
+            f"{own_name!r}."
+        )
+    if path and not fitted:
+        kind.locate_files(written, path.parent)
+    kind = type(source) if isinstance(source, kind) else kind
+    return Template(chosen, kind, written | {"model": own_name}, changes, sweep, path, fitted)
 
 
 def load_scenario(
-    source: str | Path | Scenario, overrides: Overrides = (), *, seed: int = 0
-) -> Scenario:
+    source: Source,
+    overrides: Overrides = (),
+    *,
+    seed: int = 0,
+    model: Model | str | None = None,
+) -> Any:
     """A validated scenario.
 
     Args:
-        source: The name of a built-in scenario, a TOML file, a fit's folder, or a scenario.
+        source: The name of a built-in scenario, a TOML file, a fit's folder, a scenario, or a
+            model's class for its defaults.
         overrides: Keys to change, as a mapping or as "KEY=VALUE" texts. Dotted keys reach into
             tables.
         seed: For a fit's folder, chooses the draw from its posterior.
+        model: Your own model, whose keys it has: a class, or "FILE.py:CLASS".
 
     Raises:
         InputError: If the file cannot be read, a key is unknown or a value is out of range.
     """
-    template = open_template(source, overrides)
-    for note in template.notes:
-        warnings.warn(note, HerdsimWarning, stacklevel=2)
+    template = open_template(source, overrides, model)
+    template.warn()
     return template.make(seed=seed)
-
-
-def habitat_file(scenario: Scenario) -> str | None:
-    """The GeoTIFF that a scenario names, if any."""
-    return (
-        scenario.habitat.file if isinstance(scenario, HerdScenario) and scenario.habitat else None
-    )
-
-
-def parse_setting(text: str) -> tuple[str, Any]:
-    """The key and value of "KEY=VALUE"."""
-    key, equals, value = (part.strip() for part in text.partition("="))
-    if not (key and equals and value):
-        raise InputError(f"Write a setting as KEY=VALUE, such as alpha=2, not {text!r}.")
-    return key, parse_value(value)
-
-
-def parse_value(text: str) -> Any:
-    """A value as TOML reads it, or else the text itself."""
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        return text
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -183,11 +182,15 @@ def _read(path: Path) -> dict[str, Any]:
     return values
 
 
-def _model_of(values: Mapping[str, Any]) -> type[Scenario]:
+def _built_in(name: str | None, keys: Iterable[str]) -> Model:
     """The model that is named, or else the one that knows the most of the keys."""
-    if "model" not in values:
-        return max(MODELS.values(), key=lambda model: len(model.model_fields.keys() & values))
-    name = values["model"]
+    if name is None:
+        heads = {key.removeprefix("vary.").partition(".")[0] for key in keys}
+        models = map(resolve, MODELS.values())
+        return max(models, key=lambda model: len(heads & model.scenario_class.model_fields.keys()))
     if name not in MODELS:
-        raise InputError(f"Unknown model {name!r}. {suggest(name, MODELS)}")
-    return MODELS[name]
+        nearest = "" if name == OWN_MODEL else f"{suggest(name, MODELS)} "
+        raise InputError(
+            f"Unknown model {name!r}. {nearest}For a model of your own, give --model FILE.py:CLASS."
+        )
+    return resolve(MODELS[name])

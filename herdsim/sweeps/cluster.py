@@ -15,7 +15,7 @@ from uuid import uuid4
 
 import herdsim
 from herdsim.errors import InputError
-from herdsim.sweeps.job import Job, Outcome, run_batch
+from herdsim.sweeps.job import Outcome, Packed, run_batch
 from herdsim.sweeps.local import Finished
 from herdsim.sweeps.plan import Batch
 
@@ -37,7 +37,7 @@ class _Parcel(NamedTuple):
 
 
 def run_on_cluster(
-    job: Job, queue: deque[Batch], staging: Path, address: str, say: Callable[[str], object]
+    job: Packed, queue: deque[Batch], staging: Path, address: str, say: Callable[[str], object]
 ) -> Generator[Finished, None, None]:
     """As `run_locally`, on the workers of the scheduler at an address.
 
@@ -139,13 +139,13 @@ def _code_digest() -> str:
     return hashlib.sha256("".join(texts).encode()).hexdigest()
 
 
-def _unpack(job: bytes, digest: str) -> Job:
+def _unpack(job: bytes, digest: str) -> Packed:
     if digest != _code_digest():
         raise InputError("A worker has another herdsim than this. Install the same on all of them.")
     return pickle.loads(job)
 
 
-def _work(job: Job, batch: bytes, block: int, key: str) -> _Parcel | None:
+def _work(job: Packed, batch: bytes, block: int, key: str) -> _Parcel | None:
     """Do a batch, unless an earlier attempt began and never ended: then its worker died.
 
     Dask would try it three more times by itself. The scheduler keeps the mark of an attempt.

@@ -9,26 +9,21 @@ import pyarrow.parquet as pq
 
 from herdsim import __version__
 from herdsim.core.output import OutputFolder, plain
+from herdsim.core.scenario import OWN_MODEL
+from herdsim.core.tables import Table
+from herdsim.runs.own_code import describe_model
 from herdsim.sweeps.job import Job, Row
+from herdsim.sweeps.parts import RUN
 from herdsim.sweeps.results import SweepResults
-from herdsim.sweeps.tables import TABLES, describe_column
 
 MANIFEST_VERSION = 1
 
-_LIMITS = {
-    "herd": "The animals follow the model of Niu, Frost, Milner, Skarin and Blackwell (2022): "
-    "Gaussian steps, two states, and one leader. Real tracks have heavier tails and more "
-    "persistence, so a method that does well here has yet to be tried on real animals.",
-    "colony": "The colony is a plausible model that has not been validated: bats pair by one fixed "
-    "rule, and readers fail only by missing passes at random. A method that does well here has yet "
-    "to be tried on real colonies.",
-}
-
 
 def describe_dataset(
-    folder: OutputFolder, job: Job, model: str, results: SweepResults, files: dict[str, Row]
+    folder: OutputFolder, job: Job, results: SweepResults, files: dict[str, Row]
 ) -> None:
     """Write manifest.json and DATA_CARD.md."""
+    model = job.template.model
     grouped: dict[str, list[Row]] = defaultdict(list)
     for name in sorted(files):
         grouped[name.split("/")[-2]].append({"path": name} | files[name])
@@ -36,31 +31,44 @@ def describe_dataset(
         "format_version": MANIFEST_VERSION,
         "herdsim_version": __version__,
         "synthetic": True,
-        "model": model,
+        "model": job.template.written["model"],
         "seed": results.seed,
         "runs": len(results.runs),
         "failed_runs": results.failed["run"].tolist(),
         "vary": results.settings.vary,
-        "tables": {stem: _table(folder, stem, grouped[stem]) for stem in TABLES if stem in grouped},
+        "tables": {
+            stem: _table(folder, model.describe_table(stem), grouped[stem])
+            for stem in [*model.tables, "changes"]
+            if stem in grouped
+        },
     }
+    if own := describe_model(model):
+        manifest["model_class"] = own
     if place := job.movebank:
         crs = place.plane(job.start).crs
         manifest["movebank"] = plain(place) | {"crs": crs, "files": grouped["movebank"]}
     folder.write_json("manifest.json", manifest)
-    folder.write_text("DATA_CARD.md", _card(plain(manifest), results))
+    folder.write_text("DATA_CARD.md", _card(plain(manifest), results, model.caveat))
 
 
-def _table(folder: OutputFolder, stem: str, files: list[Row]) -> Row:
+def _table(folder: OutputFolder, declared: Table, files: list[Row]) -> Row:
+    def meaning(column: str) -> str:
+        return "The run, as in runs.csv" if column == RUN else declared.describe(column)[1]
+
     columns = [
-        {"name": each.name, "type": str(each.type), "meaning": describe_column(stem, each.name)[1]}
+        {"name": each.name, "type": str(each.type), "meaning": meaning(each.name)}
         for each in pq.read_schema(folder.path / files[0]["path"])
     ]
     rows = sum(file["rows"] for file in files)
-    return {"description": TABLES[stem][0], "rows": rows, "columns": columns, "files": files}
+    return {"description": declared.meaning, "rows": rows, "columns": columns, "files": files}
 
 
-def _card(manifest: Row, results: SweepResults) -> str:
-    model, failed = manifest["model"], len(manifest["failed_runs"])
+def _card(manifest: Row, results: SweepResults, caveat: str) -> str:
+    own, failed = manifest.get("model_class"), len(manifest["failed_runs"])
+    model = _code(own["name"]) if own else manifest["model"]
+    if own and manifest["model"] != OWN_MODEL:
+        variant = f"{model} is its author's own variant of the {manifest['model']}"
+        caveat = f"{variant}, and may depart from what follows. {caveat}"
     lines = [
         f"# Synthetic {model} data",
         "",
@@ -94,8 +102,9 @@ def _card(manifest: Row, results: SweepResults) -> str:
             f"Each run's fixes in Movebank's CSV layout, in UTC from {place['date']}. The place is "
             f"arbitrary. `x` and `y` in the other tables are in the CRS `{place['crs']}`.",
         ]
-    advice = "Rows of one run depend on each other, so split training and test data by `run`."
-    return "\n".join([*lines, "", "## Limits", "", _LIMITS[model], advice, ""])
+    unit = "`seed` in runs.csv, as runs share theirs" if results.settings.control else "`run`"
+    advice = f"Rows of one run depend on each other, so split training and test data by {unit}."
+    return "\n".join([*lines, "", "## Limits", "", caveat, advice, ""])
 
 
 def _code(text: str) -> str:

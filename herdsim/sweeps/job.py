@@ -1,29 +1,28 @@
 """What a worker does with a batch. A job holds all that it needs, so it reads no file."""
 
-import inspect
-import traceback
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import cloudpickle
-import pandas as pd
-
-from herdsim.colony import RULES, ColonyScenario, measure_colony, simulate_colony
+from herdsim.core.analysis import Estimate
 from herdsim.core.ledger import sha256
-from herdsim.data.movebank import MovebankRows, Place
-from herdsim.data.raster import Raster
-from herdsim.errors import InputError
-from herdsim.herd import HerdScenario
-from herdsim.herd.measures import MeasuredHerd
-from herdsim.herd.recorder import covariate_tables
-from herdsim.runs.scenarios import Scenario, Template, habitat_file
+from herdsim.core.scenario import Scenario
+from herdsim.data.movebank import Place
+from herdsim.errors import InputError, describe_error, users_line
+from herdsim.runs.catalogue import resolve
+from herdsim.runs.movebank import movebank_rows
+from herdsim.runs.own_code import is_built_in, pack, unpack
+from herdsim.runs.scenarios import Template
 from herdsim.sweeps.parts import Parts
 from herdsim.sweeps.plan import Batch, Run
 from herdsim.sweeps.settings import SweepSettings
 
 Row = dict[str, Any]
+Packed = tuple[tuple[str, bytes], ...]  # Each part of a job, under its name for messages
+
+_COLUMNS_OF_A_RUN = {"run", "point", "replicate", "seed", "error"}
 
 
 class Outcome(NamedTuple):
@@ -47,8 +46,7 @@ class Job:
     Attributes:
         tables: Whether to write the runs' tables.
         movebank: Where on Earth to put the point `start`, if Movebank's layout is wanted.
-        rasters: The GeoTIFFs that the scenarios name.
-        rules: The user's own recruitment rules, from `pack_rules`.
+        files: The contents of the files that the scenarios name.
     """
 
     template: Template
@@ -56,40 +54,22 @@ class Job:
     tables: bool
     movebank: Place | None
     start: complex
-    rasters: dict[str, Raster]
-    rules: dict[str, bytes]
+    files: dict[str, Any]
+
+    def packed(self, registrations: dict[str, Callable[[], object]]) -> Packed:
+        """The job and what must be called before it, with any of the user's code that they need."""
+        parts = sorted(registrations.items())
+        parts.append((f"model {self.template.model.__name__}", self))  # type: ignore[arg-type]
+        return tuple((name, pack(name, part)) for name, part in parts)
 
 
-def pack_rules(names: Iterable[str]) -> dict[str, bytes]:
-    """The code of those rules that are the user's own, for workers that cannot import it.
-
-    Raises:
-        InputError: If a rule holds something that cannot leave this process.
-    """
-    packed = {}
-    for name in sorted(names):
-        module = inspect.getmodule(RULES[name])
-        if module and module.__name__.startswith("herdsim."):
-            continue
-        if module:
-            cloudpickle.register_pickle_by_value(module)
-        try:
-            packed[name] = cloudpickle.dumps(RULES[name])
-        except Exception as error:
-            raise InputError(
-                f"The recruitment rule {name} cannot be sent to the workers: {error}. Let it use "
-                "only plain data, and no open file, lock or connection."
-            ) from error
-        finally:
-            if module:
-                cloudpickle.unregister_pickle_by_value(module)
-    return packed
-
-
-def run_batch(job: Job, batch: Batch, folder: Path) -> Outcome:
+def run_batch(packed: Packed, batch: Batch, folder: Path) -> Outcome:
     """Do the runs, and write their tables under an empty folder. One that fails leaves no rows."""
-    _install(job.rules)
-    parts = Parts(folder, alone=len(batch) == 1)
+    *registrations, job = _unpacked(packed)
+    for register in registrations:
+        register()
+    model = job.template.model
+    parts = Parts(folder, model, alone=len(batch) == 1)
     runs: list[Row] = []
     estimates: list[Row] = []
     made: dict[int, Scenario] = {}
@@ -97,78 +77,40 @@ def run_batch(job: Job, batch: Batch, folder: Path) -> Outcome:
         try:
             if job.template.fitted or run.point not in made:
                 made = {run.point: job.template.make(run.values, run.seed)}
-            scenario = made[run.point]
-            if isinstance(scenario, HerdScenario):
-                measures, found = _run_herd(job, run, scenario, parts)
-            else:
-                measures, found = _run_colony(job, run, scenario, parts)
-        except OSError:  # A full disk is no fault of the run, and stops the sweep.
-            raise
+            measures, found = _do_run(job, run, made[run.point], parts)
         except Exception as error:
+            if isinstance(error, OSError) and not users_line(error):
+                raise  # A full disk is no fault of the run, and stops the sweep.
             parts.discard(run.number)
-            measures, found = {"error": _describe(error)}, []
+            measures = {"error": describe_error(error, None if is_built_in(model) else model)}
+            found = []
         runs.append({"run": run.number} | measures)
         estimates += [{"run": run.number} | each._asdict() for each in found]
     files = {name: {"rows": rows} | _size(folder / name) for name, rows in parts.close().items()}
     return Outcome(runs, estimates, files)
 
 
-def _run_herd(job: Job, run: Run, scenario: HerdScenario, parts: Parts) -> tuple[Row, list]:
-    model = MeasuredHerd(
-        scenario, rng=run.seed, raster=job.rasters.get(habitat_file(scenario) or "")
-    )
-    layout = None
-    if place := job.movebank:
-        study = f"herdsim simulation with seed {run.seed}"
-        layout = MovebankRows(place.plane(job.start), place.origin(scenario.start_hour), study)
-    tracks, truth = [], []
-    for tables in model.stretches():
-        if not scenario.rest_start:
-            del tables["rest"]
+@lru_cache(maxsize=1)
+def _unpacked(packed: Packed) -> list[Any]:
+    return [unpack(name, part) for name, part in packed]
+
+
+def _do_run(job: Job, run: Run, scenario: Scenario, parts: Parts) -> tuple[Row, list[Estimate]]:
+    model = job.template.model(scenario, rng=run.seed, **scenario.read_files(job.files))
+    layout = movebank_rows(job.movebank, scenario, run.seed, job.start) if job.movebank else None
+    for stretch in [model.run()] if job.settings.analyse else model.chunks():
         if job.tables:
-            parts.add(run.number, tables, layout)
-        if job.settings.analyse:
-            tracks.append(pd.DataFrame(tables["tracks"]))
-            truth.append(pd.DataFrame(tables["truth"]))
+            parts.add(run.number, stretch.growing(), layout)
     if job.tables:
-        parts.add(run.number, covariate_tables(scenario))
-    if not job.settings.analyse:
-        return model.measures(), []
-    from herdsim.sweeps.analyses import analyse_herd  # Other sweeps need not load the sampler.
-
-    seen = pd.concat(tracks, ignore_index=True), pd.concat(truth, ignore_index=True)
-    measures, estimates = analyse_herd(scenario, *seen, run.seed, job.settings.fit)
-    return model.measures() | measures, estimates
-
-
-def _run_colony(job: Job, run: Run, scenario: ColonyScenario, parts: Parts) -> tuple[Row, list]:
-    season = simulate_colony(scenario, seed=run.seed)
-    if job.tables:
-        parts.add(run.number, season.tables())
-    if not job.settings.analyse:
-        return measure_colony(season), []
-    from herdsim.sweeps.analyses import analyse_colony
-
-    measures, estimates = analyse_colony(season, run.seed)
-    return measure_colony(season) | measures, estimates
-
-
-def _install(rules: dict[str, bytes]) -> None:
-    for name, code in rules.items():
-        try:
-            RULES[name] = cloudpickle.loads(code)
-        except Exception as error:
-            raise InputError(
-                f"A worker cannot load the recruitment rule {name}: {error}. Install what the rule "
-                "imports on every worker."
-            ) from error
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, InputError):
-        return str(error)
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} (in {frame.name}, line {frame.lineno})"
+        parts.add(run.number, stretch.whole())
+    measures: Row = model.checked_measures()
+    judged: Row = {}
+    estimates: list[Estimate] = []
+    if job.settings.analyse:
+        judged, estimates = resolve(model.analysis)().judge(stretch, run.seed, job.settings.fit)
+    if taken := measures.keys() & {*_COLUMNS_OF_A_RUN, *run.values, *judged}:
+        raise InputError(f"runs.csv has a column {min(taken)!r} already. Rename that measure.")
+    return measures | judged, estimates
 
 
 def _size(path: Path) -> Row:

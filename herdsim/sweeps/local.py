@@ -15,18 +15,18 @@ from pathlib import Path
 
 import loky
 
-from herdsim.sweeps.job import Job, Outcome, run_batch
+from herdsim.sweeps.job import Outcome, Packed, run_batch
 from herdsim.sweeps.plan import Batch
 
 # A batch, its outcome or None if its worker died, and the folder that holds its files.
 Finished = tuple[Batch, Outcome | None, Path]
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-_job: Job  # In a worker
+_job: Packed  # In a worker
 
 
 def run_locally(
-    job: Job, queue: deque[Batch], staging: Path, workers: int | None
+    job: Packed, queue: deque[Batch], staging: Path, workers: int | None
 ) -> Generator[Finished, None, None]:
     """Run batches until the queue, which the caller may add to, is empty.
 
@@ -71,13 +71,13 @@ def run_locally(
         held_end.close()
 
 
-def _new_worker(job: Job, lifeline: Connection) -> loky.ProcessPoolExecutor:
+def _new_worker(job: Packed, lifeline: Connection) -> loky.ProcessPoolExecutor:
     return loky.ProcessPoolExecutor(
         1, initializer=_start, initargs=(job, lifeline), env=_ONE_THREAD
     )
 
 
-def _start(job: Job, lifeline: Connection) -> None:
+def _start(job: Packed, lifeline: Connection) -> None:
     global _job
     _job = job
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The command answers Ctrl-C for all.

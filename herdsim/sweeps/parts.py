@@ -10,11 +10,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from herdsim.core.simulation import Simulation
 from herdsim.core.spreadsheet import append_csv
+from herdsim.core.tables import ARROW_TYPES, Table
 from herdsim.data.movebank import MovebankRows
-from herdsim.sweeps.tables import RUN, describe_column
+from herdsim.errors import InputError
 
-Tables = Mapping[str, Any]  # By name, each a DataFrame or a dictionary of arrays
+RUN = "run"  # The column that every table gains
 
 
 class Parts:
@@ -22,23 +24,34 @@ class Parts:
 
     Args:
         folder: An empty folder.
+        model: It declares the tables.
         alone: Whether the batch is one run. It may be long, so its rows are written as they come.
             The runs of a larger batch are small, and are written together at the end.
     """
 
-    def __init__(self, folder: Path, alone: bool) -> None:
+    def __init__(self, folder: Path, model: type[Simulation], alone: bool) -> None:
         self._folder, self._alone = folder, alone
-        self._held: list[tuple[int, Tables]] = []
+        self._model = model
+        self._held: list[tuple[int, dict[str, pa.Table]]] = []
         self._writers: dict[str, tuple[str, pq.ParquetWriter]] = {}
         self._rows: dict[str, int] = defaultdict(int)
 
-    def add(self, run: int, tables: Tables, movebank: MovebankRows | None = None) -> None:
+    def add(
+        self,
+        run: int,
+        tables: Mapping[str, pa.Table | pd.DataFrame],
+        movebank: MovebankRows | None = None,
+    ) -> None:
         """Take a stretch of a run."""
-        self._held.append((run, tables))
+        typed = {
+            stem: _typed(run, rows, self._model.describe_table(stem))
+            for stem, rows in tables.items()
+        }
+        self._held.append((run, typed))
         if self._alone:
             self._write()
         if movebank:
-            name, fixes = _movebank_name(run), movebank.convert(pd.DataFrame(tables["tracks"]))
+            name, fixes = _movebank_name(run), movebank.convert(tables["tracks"].to_pandas())
             with self._path(name).open("ab") as file:
                 append_csv(fixes, file)
             self._rows[name] += len(fixes)
@@ -61,7 +74,7 @@ class Parts:
         held, self._held = self._held, []
         for stem in dict.fromkeys(stem for _, tables in held for stem in tables):
             pieces = [(run, tables[stem]) for run, tables in held if stem in tables]
-            table = _joined(stem, pieces)
+            table = pa.concat_tables([rows for _, rows in pieces]).combine_chunks()
             if stem not in self._writers:
                 name = f"tables/{stem}/part-{pieces[0][0]:07}.parquet"
                 repetitive = [each.name for each in table.schema if each.type != pa.float64()]
@@ -81,13 +94,14 @@ def _movebank_name(run: int) -> str:
     return f"movebank/run-{run:07}.csv"
 
 
-def _joined(stem: str, pieces: list[tuple[int, Any]]) -> pa.Table:
-    """The pieces end to end. Types are fixed, so that an empty part agrees with the others."""
-    names = list(pieces[0][1])
-    lengths = [len(piece[names[0]]) for _, piece in pieces]
-    columns = {RUN.name: pa.array(np.repeat([run for run, _ in pieces], lengths), RUN.type)}
-    for name in names:
-        kind, _ = describe_column(stem, name)
-        cells = [np.asarray(piece[name]) for _, piece in pieces if len(piece[name])]
-        columns[name] = pa.array(np.concatenate(cells) if cells else [], kind, from_pandas=True)
-    return pa.table(columns)
+def _typed(run: int, rows: pa.Table | pd.DataFrame, declared: Table) -> pa.Table:
+    """With the column `run`. Types are as declared, so that even empty parts agree."""
+    if isinstance(rows, pd.DataFrame):
+        kinds = {name: ARROW_TYPES[declared.describe(name)[0]] for name in rows}
+        cells: dict[str, Any] = {name: rows[name].to_numpy() if len(rows) else [] for name in rows}
+        rows = pa.table(
+            {name: pa.array(cells[name], kinds[name], from_pandas=True) for name in rows}
+        )
+    if RUN in rows.column_names:
+        raise InputError(f"In a sweep, the name {RUN!r} is taken. Rename that column or covariate.")
+    return rows.add_column(0, RUN, pa.array(np.full(len(rows), run, np.int64)))

@@ -2,26 +2,22 @@
 
 import hashlib
 import math
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from herdsim.data.raster import Raster
+from herdsim.core.scenario import Scenario
 from herdsim.errors import InputError
-from herdsim.herd import HerdScenario
-from herdsim.runs.scenarios import MODELS, Scenario, Template, habitat_file
+from herdsim.runs.scenarios import Template
 from herdsim.sweeps.settings import MAX_POINTS, MAX_RUNS, Range, SweepSettings, spelling
-from herdsim.sweeps.tables import RUN
 
 Point = dict[str, Any]
 
 _BATCH_ROWS = 200_000  # About a quarter of a second of work
 _ROWS_TO_START = 500  # What building a model costs, in rows
-_ROWS_IN_COLONY_EVENT = 3
 _FEWEST_BATCHES = 64
 
 
@@ -55,24 +51,24 @@ class Plan:
     Attributes:
         points: The values of the varied keys at each point.
         first: The scenario at the first sound point.
-        rasters: The GeoTIFFs that the points name, read once.
-        rules: The recruitment rules that they name.
-        longest: The longest duration of a herd's run.
-        positions: About how many true positions of a herd one replicate records, at each point.
+        files: The contents of the files that the points name, read once.
+        registrations: What a worker must call to know the names that the points use.
+        longest: The scenario with the longest run.
+        positions: About how many positions one replicate records, at each point. 0 if unknown.
     """
 
     template: Template
     settings: SweepSettings
     seed: int
-    rasters: dict[str, Raster] = field(default_factory=dict)
-    rules: set[str] = field(default_factory=set)
-    longest: float = 0.0
+    files: dict[str, Any] = field(default_factory=dict)
+    registrations: dict[str, Callable[[], object]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._refuse_too_many()
         self.points = self._lay_out_points()
         self.positions = [0.0] * len(self.points)
         self._costs = [0.0] * len(self.points)
+        self._rows_an_hour: float | None = None
         faults: dict[int, InputError] = {}
         for index, point in enumerate(self.points):
             try:
@@ -81,15 +77,21 @@ class Plan:
                 faults[index] = error
                 continue
             if len(faults) == index:
-                self.first = scenario
+                self.first = self.longest = scenario
+            if scenario.hours > self.longest.hours:
+                self.longest = scenario
         self._refuse_bad_values(faults)
 
     def runs(self) -> Iterator[Run]:
         """Every run, in order."""
         count = self.settings.replicates
         for index, point in enumerate(self.points):
+            # A control and the points that it is compared with share their seeds.
+            shared = {
+                key: value for key, value in point.items() if key not in self.settings.control
+            }
             for replicate in range(1, count + 1):
-                seed = run_seed(self.seed, point, replicate)
+                seed = run_seed(self.seed, shared, replicate)
                 yield Run(index * count + replicate, index + 1, point, replicate, seed)
 
     def batches(self, runs: Iterable[Run]) -> list[Batch]:
@@ -131,29 +133,33 @@ class Plan:
         cube = qmc.LatinHypercube(len(ranges), rng=np.random.default_rng(self.seed))
         shares = cube.random(self.settings.samples).T
         columns = [
-            _spread(span, share, _is_count(key, span))
+            _spread(span, share, _is_count(self.template.scenario_class, key, span))
             for (key, span), share in zip(ranges.items(), shares, strict=True)
         ]
         rows = dict.fromkeys(zip(*columns, strict=True))  # Whole numbers may come up twice.
         return [dict(zip(ranges, row, strict=True)) for row in rows]
 
-    def _survey(self, index: int, point: Point) -> Scenario:
+    def _survey(self, index: int, point: Point) -> Any:
         scenario = self.template.make(point)
-        if isinstance(scenario, HerdScenario):
-            if RUN.name in scenario.animal_covariates | scenario.time_covariates:
-                raise InputError(f"In a sweep, the covariate name {RUN.name!r} is taken.")
-            file = habitat_file(scenario)
-            if file and scenario.habitat and file not in self.rasters:
-                self.rasters[file] = scenario.habitat.load()
-            raster = scenario.checked_raster(self.rasters.get(file or ""))
-            self.positions[index] = scenario.implied_positions()
-            self._costs[index] = self.positions[index] + scenario.implied_events(raster)
-            self.longest = max(self.longest, scenario.duration)
-        else:
-            self.rules.add(scenario.rule)
-            self._costs[index] = _ROWS_IN_COLONY_EVENT * scenario.implied_events
-        self._costs[index] += _ROWS_TO_START
+        loaded = scenario.read_files(self.files)
+        self.registrations |= scenario.registrations()
+        rows = scenario.implied_rows()
+        if self._rows_an_hour is None and (rows is None or scenario.changes):
+            self._rows_an_hour = self._try_model(scenario, loaded)
+        if rows is None:
+            rows = (self._rows_an_hour or 0.0) * scenario.hours
+        self.positions[index] = scenario.implied_positions()
+        self._costs[index] = rows + _ROWS_TO_START
         return scenario
+
+    def _try_model(self, scenario: Scenario, loaded: dict[str, Any]) -> float:
+        """Build one model, which checks the ids in its changes. Returns the pace of its rows."""
+        try:
+            return self.template.model(scenario, rng=self.seed, **loaded).rows_an_hour()
+        except InputError:
+            raise
+        except Exception:  # A fault in the model's own code is for its runs to report.
+            return 0.0
 
     def _refuse_bad_values(self, faults: dict[int, InputError]) -> None:
         if len(faults) == len(self.points):
@@ -166,10 +172,9 @@ class Plan:
                     raise InputError(f"With {key}={value}: {error}")
 
 
-def _is_count(key: str, span: Range) -> bool:
+def _is_count(kind: type[Scenario], key: str, span: Range) -> bool:
     """Whether a key takes only whole numbers."""
-    fields = [model.model_fields[key] for model in MODELS.values() if key in model.model_fields]
-    whole = any(re.search(r"\bint\b", str(each.annotation)) for each in fields)
+    whole = kind.is_whole(key)
     if whole and (span.low % 1 or span.high % 1):
         raise InputError(f"{key} is a whole number, so the ends of its range must be too.")
     return whole

@@ -10,14 +10,23 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
+from herdsim.sweeps.effects import (
+    MOST_MEASURES,
+    differences_figure,
+    findings,
+    sensitivity_figure,
+    value_text,
+)
 from herdsim.sweeps.results import (
-    MEASURES,
-    YES_OR_NO,
     SweepResults,
     judge_design,
     mean_and_interval,
 )
-from herdsim.viz.page import GREY, PALETTE, figure_style, number, render
+from herdsim.sweeps.sensitivity import FEWEST_POINTS
+from herdsim.viz.colours import GREY, PALETTE
+from herdsim.viz.figures import figure_style
+from herdsim.viz.page import render
+from herdsim.viz.words import number
 
 _MOST_KEYS = 12
 _MOST_LINES = 6
@@ -47,7 +56,7 @@ class _Axis:
         self._log = span.log if span else wide and np.median(levels) < 0.4 * max(levels)
         self._ticked = not (numeric and (span or len(levels) > _MOST_TICKS))
         self._labels = [
-            text if len(text) < 15 else "..." + text[-11:] for text in map(_text, levels)
+            text if len(text) < 15 else "..." + text[-11:] for text in map(value_text, levels)
         ]
         self.crowded = self._ticked and sum(map(len, self._labels)) > 28
 
@@ -70,23 +79,31 @@ class _Axis:
         axes.xaxis.set_minor_locator(NullLocator())
 
 
-def sweep_report(results: SweepResults, model: str) -> str:
-    """The self-contained page."""
+@figure_style()
+def sweep_report(results: SweepResults, title: str, explanation: str) -> str:
+    """The self-contained page. The explanation says what the analysis of each run means."""
     runs, keys = results.runs, list(results.settings.vary)
     varied = [key for key in keys if runs[key].nunique() > 1] if results.measures else []
     errors = results.failed.groupby("error", sort=False)["run"].agg(["size", "first"]).reset_index()
     errors.columns = ["Error", "Runs", "First run"]
     return render(
         "sweeps/sweep.html",
-        model=model,
+        title=title,
+        explanation=explanation,
         results=results,
         points=runs["point"].nunique(),
         unconverged=int((runs["converged"] == 0).sum()) if "converged" in runs else 0,
         errors=errors.head(_MOST_ROWS),
         sections=_sections(results, varied),
         unplotted=varied[_MOST_KEYS:],
-        means=_by_point(results.points, keys, "measure", "mean"),
-        power=_by_point(results.design, keys, "parameter", "power"),
+        means=_by_point(results, results.points, "measure", "mean"),
+        power=_by_point(results, results.design, "parameter", "power"),
+        differences=_by_point(results, results.differences, "measure", "mean"),
+        differences_figure=differences_figure(results) if len(results.differences) else None,
+        findings=findings(results),
+        sensitivity=sensitivity_figure(results),
+        fewest_points=FEWEST_POINTS,
+        undrawn=results.measures[MOST_MEASURES:],
         most_rows=_MOST_ROWS,
     )
 
@@ -109,17 +126,20 @@ def _sections(results: SweepResults, varied: list[str]) -> Iterator[dict[str, An
 @figure_style()
 def _measures_figure(results: SweepResults, axis: _Axis, lines: str | None) -> Figure:
     runs = results.runs.assign(**{_AT: results.runs[axis.key].map(axis.places)})
-    figure, panels = _panels(len(results.measures), axis)
+    measures = results.measures[:MOST_MEASURES]
+    figure, panels = _panels(len(measures), axis)
     groups = list(runs.groupby(lines, sort=False)) if lines else [(None, runs)]
-    for axes, name in zip(panels, results.measures, strict=True):
+    for axes, name in zip(panels, measures, strict=True):
         for line, (level, own) in enumerate(groups):
-            if name not in YES_OR_NO:
+            if results.meanings[name].kind != "yes_or_no":
                 dots = own.sample(min(len(own), _MOST_DOTS // len(groups)), random_state=0)
                 across = axis.nudge(dots[axis.key].map(axis.exact), line, len(groups))
                 axes.plot(across, dots[name].astype(float), ".", c=PALETTE[line], ms=3, alpha=0.2)
-            found = mean_and_interval(own, name, [_AT])[["mean", "low", "high"]]
-            _draw_line(axes, axis, found, line, len(groups), f"{lines} = {_text(level)}")
-        axes.set_title(MEASURES[name], fontsize="medium", y=1)
+            found = mean_and_interval(own, name, [_AT], results.meanings[name])[
+                ["mean", "low", "high"]
+            ]
+            _draw_line(axes, axis, found, line, len(groups), f"{lines} = {value_text(level)}")
+        axes.set_title(results.meanings[name].label, fontsize="medium", y=1)
     if lines:
         figure.legend(*axes.get_legend_handles_labels(), loc="upper center", ncols=3)
     return figure
@@ -169,7 +189,9 @@ def _draw_line(
     axes.plot(across, mean, color=colour, marker=marker, ms=4, linewidth=1, label=label)
 
 
-def _by_point(table: pd.DataFrame, keys: list[str], names: str, value: str) -> pd.DataFrame | None:
+def _by_point(
+    results: SweepResults, table: pd.DataFrame, names: str, value: str
+) -> pd.DataFrame | None:
     """A row for each of the first points, and a column for each name, as "mean (low to high)"."""
     if table.empty:
         return None
@@ -181,10 +203,8 @@ def _by_point(table: pd.DataFrame, keys: list[str], names: str, value: str) -> p
             number(row[end]) if value == "mean" else f"{row[end]:.0%}" for end in [value, *ends]
         ]
         cell = shown[0] if not row[ends[0]] < row[ends[1]] else "{} ({} to {})".format(*shown)
-        point = rows.setdefault(row["point"], {key: _text(row[key]) for key in keys})
-        point[MEASURES[row[names]] if value == "mean" else f"{row[names]} "] = cell
+        point = rows.setdefault(
+            row["point"], {key: value_text(row[key]) for key in results.settings.vary}
+        )
+        point[results.meanings[row[names]].label if value == "mean" else f"{row[names]} "] = cell
     return pd.DataFrame(rows.values()).fillna("")
-
-
-def _text(value: Any) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)[-60:]

@@ -10,38 +10,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
+from herdsim.core.tables import Measure
 from herdsim.sweeps.job import Row
 from herdsim.sweeps.plan import Run
-from herdsim.sweeps.settings import SweepSettings
+from herdsim.sweeps.sensitivity import sensitivity_indices
+from herdsim.sweeps.settings import SweepSettings, spelling
 
-# What each measure is, in words. docs/sweeps.md has the definitions.
-MEASURES = {
-    "spread": "Herd spread",
-    "share_following": "Share of time following",
-    "excursion_hours": "Length of an excursion (h)",
-    "excursion_reach": "Reach of an excursion",
-    "excursions": "Excursions",
-    "fixes": "Fixes",
-    "converged": "Share of fits that converged",
-    "state_accuracy": "Share of fixes in the right state",
-    "strays_found": "Share of independent fixes found",
-    "informed_after_week": "Share informed after a week",
-    "days_to_half": "Days until half know a box",
-    "share_led": "Share of first visits led",
-    "true_events": "Leading events",
-    "readings": "Readings",
-    "group_size": "Size of a roosting group",
-    "boxes_occupied": "Boxes occupied",
-    "days_to_occupation": "Days to occupation",
-    "events": "Events inferred",
-    "precision": "Precision of the events",
-    "recall": "Recall of the events",
-    "wrong_rule": "Share naming a wrong rule",
-}
-YES_OR_NO = {"converged", "wrong_rule", "covered", "success"}
-_SHARES = {"share_following", "state_accuracy", "strays_found", "informed_after_week", "share_led"}
-_SHARES |= {"precision", "recall"}
-_COUNTS = {"excursions", "fixes", "true_events", "readings", "boxes_occupied", "events"} | YES_OR_NO
+_ANY_NUMBER = Measure("")
+_JUDGED = {"covered": Measure("", "yes_or_no"), "success": Measure("", "yes_or_no")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +28,7 @@ class SweepResults:
         runs: A row for each run: `run`, `point`, the varied keys, `replicate`, `seed`, the
             measures, and the `error` if it failed.
         estimates: With `analyse`, a row for each run and parameter. Otherwise empty.
+        meanings: The measures that these runs have, and how to show each.
         settings: The design.
         seed: The sweep's seed.
         notes: What the user should be told.
@@ -59,6 +36,7 @@ class SweepResults:
 
     runs: pd.DataFrame
     estimates: pd.DataFrame
+    meanings: dict[str, Measure]
     settings: SweepSettings
     seed: int
     notes: list[str]
@@ -71,15 +49,53 @@ class SweepResults:
     @property
     def measures(self) -> list[str]:
         """The names of the measures that these runs have."""
-        return [name for name in MEASURES if name in self.runs]
+        return list(self.meanings)
 
     @cached_property
     def points(self) -> pd.DataFrame:
         """For each point and measure: the `runs` that have it, `mean`, `low`, `high` and `sd`."""
         if not self.measures:
             return pd.DataFrame()
-        each = {name: mean_and_interval(self.runs, name, ["point"]) for name in self.measures}
+        each = {
+            name: mean_and_interval(self.runs, name, ["point"], meaning)
+            for name, meaning in self.meanings.items()
+        }
         return self._with_keys(pd.concat(each, names=["measure"]).swaplevel().reset_index())
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """With a `control`: each other run's measures, less those of the control with its seed."""
+        runs, control = self.runs, self.settings.control
+        if not (control and self.measures):
+            return pd.DataFrame()
+        is_control = np.ones(len(runs), bool)
+        for key, value in control.items():
+            listed = self.settings.lists[key]
+            place = [*map(spelling, listed)].index(spelling(value))
+            is_control &= (runs[key] == _column(list(listed))[place]).to_numpy()
+        values = runs.set_index("seed")[self.measures].astype(float)
+        treated = values[~is_control]
+        differences = treated.to_numpy() - values[is_control].reindex(treated.index).to_numpy()
+        pairs = runs.loc[~is_control, ["run", "point", *self.settings.vary, "replicate"]]
+        return pairs.join(pd.DataFrame(differences, pairs.index, self.measures))
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """For each point and measure: the `pairs`, their `mean` difference and so on."""
+        if self.pairs.empty:
+            return pd.DataFrame()
+        each = {name: mean_and_interval(self.pairs, name, ["point"]) for name in self.measures}
+        table = pd.concat(each, names=["measure"]).swaplevel().reset_index()
+        return self._with_keys(table.rename(columns={"runs": "pairs"}))
+
+    @cached_property
+    def sensitivity(self) -> pd.DataFrame:
+        """For each measure and each key with a range: its first-order `index`, `low` and `high`."""
+        keys = list(self.settings.ranges)
+        if not (keys and self.measures):
+            return pd.DataFrame()
+        means = self.runs.astype(dict.fromkeys(self.measures, float)).groupby(keys, sort=False)
+        return sensitivity_indices(means[self.measures].mean().reset_index(), keys, self.seed)
 
     @cached_property
     def design(self) -> pd.DataFrame:
@@ -93,26 +109,43 @@ class SweepResults:
 
 
 def tabulate(
-    runs: list[Run], rows: Mapping[int, Row], estimates: Iterable[Row]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The tables `runs` and `estimates`, which do not depend on the order in which runs ended."""
+    runs: list[Run],
+    rows: Mapping[int, Row],
+    estimates: Iterable[Row],
+    declared: Mapping[str, Measure],
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Measure]]:
+    """`runs`, `estimates` and `meanings`, which do not depend on the order in which runs ended."""
     table = pd.DataFrame({"run": [run.number for run in runs], "point": [r.point for r in runs]})
     for key in runs[0].values:
         table[key] = _column([run.values[key] for run in runs])
     table["replicate"], table["seed"] = [r.replicate for r in runs], [r.seed for r in runs]
-    found = pd.DataFrame([rows[run.number] for run in runs])
-    found = found.reindex(columns=[*(n for n in [*MEASURES, "verdict"] if n in found), "error"])
-    kinds = {name: "Int64" for name in found if name in _COUNTS} | {"error": "string"}
+    found = pd.DataFrame([rows[run.number] for run in runs], dtype=object).drop(columns="run")
+    names = dict.fromkeys(name for name in [*declared, *found] if name in found and name != "error")
+    meanings, kinds = {}, {"error": "string"}
+    for name in names:
+        seen = pd.api.types.infer_dtype(found[name], skipna=True)
+        if seen == "string":  # Such as an analysis's verdict
+            kinds[name] = "string"
+            continue
+        meaning = declared.get(name) or Measure(
+            name, "yes_or_no" if seen == "boolean" else "number"
+        )
+        meanings[name] = meaning
+        kinds[name] = "Int64" if seen in ("integer", "integer-na", "boolean") else "float64"
+    found = found.reindex(columns=[*names, "error"])
+    found = found.astype(dict.fromkeys(meanings, float))
     judged = pd.DataFrame(list(estimates))
     judged = table.drop(columns="seed").merge(judged, on="run") if len(judged) else judged
-    return table.join(found.astype(kinds)), judged
+    return table.join(found.astype(kinds)), judged, meanings
 
 
-def mean_and_interval(table: pd.DataFrame, name: str, by: list[Any]) -> pd.DataFrame:
+def mean_and_interval(
+    table: pd.DataFrame, name: str, by: list[Any], meaning: Measure = _ANY_NUMBER
+) -> pd.DataFrame:
     """Each group's mean with its 95% interval: Wilson's for yes or no, else Student's."""
     groups = table.assign(**{name: table[name].astype(float)}).groupby(by, sort=False)[name]
     count, mean, sd = groups.count(), groups.mean(), groups.std()
-    if name in YES_OR_NO:
+    if meaning.kind == "yes_or_no":
         shrink = ndtri(0.975) ** 2 / count
         centre = (mean + shrink / 2) / (1 + shrink)
         half = np.sqrt(shrink * (mean * (1 - mean) + shrink / 4)) / (1 + shrink)
@@ -120,8 +153,8 @@ def mean_and_interval(table: pd.DataFrame, name: str, by: list[Any]) -> pd.DataF
     else:
         half = stdtrit(count - 1, 0.975) * sd / np.sqrt(count)
         # Cutting an interval where its measure cannot go loses no coverage.
-        low = (mean - half).clip(lower=0 if name in MEASURES else None)
-        high = (mean + half).clip(upper=1 if name in _SHARES else None)
+        low = (mean - half).clip(lower=None if meaning.kind == "number" else 0)
+        high = (mean + half).clip(upper=1 if meaning.kind == "share" else None)
     return pd.DataFrame({"runs": count, "mean": mean, "low": low, "high": high, "sd": sd})
 
 
@@ -134,7 +167,7 @@ def judge_design(estimates: pd.DataFrame, by: list[Any]) -> pd.DataFrame:
     design["rmse"] = np.sqrt(groups["square"].mean())
     columns = {"bias": "miss", "relative_bias": "relative_error"}
     for name, column in (columns | {"coverage": "covered", "power": "success"}).items():
-        found = mean_and_interval(table, column, by)
+        found = mean_and_interval(table, column, by, _JUDGED.get(column, _ANY_NUMBER))
         design[[name, f"{name}_low", f"{name}_high"]] = found[["mean", "low", "high"]]
     return design
 

@@ -11,9 +11,8 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field, field_validator, model_validator
 
 from herdsim.core.output import plain
-from herdsim.core.settings import Settings
+from herdsim.core.settings import Settings, dotted, parse_value
 from herdsim.errors import InputError
-from herdsim.runs.scenarios import parse_value
 
 MAX_POINTS = 100_000
 MAX_RUNS = 1_000_000
@@ -38,13 +37,15 @@ class SweepSettings(Settings):
         samples: The size of the Latin hypercube over the ranges. Lists are crossed with it.
         replicates: Runs at each point.
         analyse: Whether to analyse each run as if it were field data.
-        fit: How a herd's fit differs from the model that made the data, and its `max_minutes`.
+        control: The values that some of the listed keys have in the control.
+        fit: How the fit differs from the model that made the data, and its `max_minutes`.
     """
 
     vary: dict[str, tuple[Any, ...] | str] = Field(default_factory=dict)
     samples: Annotated[int, Field(ge=1, le=MAX_POINTS)] | None = None
     replicates: Annotated[int, Field(ge=1, le=MAX_RUNS)] = 10
     analyse: bool = False
+    control: dict[str, Any] = Field(default_factory=dict)
     fit: dict[str, Any] = Field(default_factory=dict)
 
     @field_validator("vary", mode="before")
@@ -52,12 +53,17 @@ class SweepSettings(Settings):
     def _read_values(cls, vary: Any) -> Any:
         if not isinstance(vary, Mapping):
             return vary
-        return {key: _values(key, given) for key, given in _flattened(vary)}
+        return {key: _values(key, given) for key, given in dotted(vary).items()}
+
+    @field_validator("control", mode="before")
+    @classmethod
+    def _read_control(cls, control: Any) -> Any:
+        return dotted(control) if isinstance(control, Mapping) else control
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if "model" in self.vary:
-            raise ValueError("A sweep has one model. Run one for the herd and one for the colony.")
+            raise ValueError("A sweep has one model. Run a sweep for each.")
         if self.ranges and not self.samples:
             raise ValueError(
                 f"{next(iter(self.ranges))} has a range, so give --samples, the number of points "
@@ -67,6 +73,12 @@ class SweepSettings(Settings):
             raise ValueError("--samples needs a range to draw from, as in --vary alpha=0.5..3.")
         if self.fit and not self.analyse:
             raise ValueError("Settings for the fit need --analyse.")
+        for key, value in self.control.items():
+            if spelling(value) not in map(spelling, self.lists.get(key, ())):
+                raise ValueError(
+                    f"The control has {key}={value}, so list that among the values that {key} is "
+                    f"varied over: --vary {key}=A,B,..."
+                )
         return self
 
     @property
@@ -97,15 +109,6 @@ def spelling(value: Any) -> str:
     """One text for all the ways to write a value: 1 and 1.0, M1 and m1."""
     number = isinstance(value, int | float) and not isinstance(value, bool)
     return json.dumps(value + 0.0 if number else value, sort_keys=True).lower()
-
-
-def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
-    """TOML reads a dotted key as tables within tables."""
-    for key, value in table.items():
-        if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
 
 
 def _values(key: str, given: Any) -> tuple[Any, ...] | str:

@@ -10,78 +10,73 @@ from pathlib import Path
 from typing import Any
 
 from herdsim import __version__
+from herdsim.core.analysis import Analysis
 from herdsim.core.folders import open_output
 from herdsim.core.output import RUN, OutputFolder, plain, read_run
 from herdsim.core.seeds import chosen_seed
-from herdsim.core.settings import with_changes
-from herdsim.data.movebank import ONLY_HERDS, Place
+from herdsim.core.settings import as_mapping, dotted, with_changes
+from herdsim.core.simulation import MAX_ROWS_IN_MEMORY
+from herdsim.data.movebank import Place
 from herdsim.errors import InputError
-from herdsim.herd import HerdScenario
-from herdsim.herd.model import MAX_ROWS_IN_MEMORY
-from herdsim.runs.scenarios import Overrides, Scenario, Template, open_template, parse_setting
+from herdsim.runs.catalogue import resolve
+from herdsim.runs.movebank import movebank_rows
+from herdsim.runs.own_code import Model, describe_model, is_built_in
+from herdsim.runs.scenarios import Source, Template, open_template
 from herdsim.sweeps.cluster import run_on_cluster
 from herdsim.sweeps.dataset import describe_dataset
-from herdsim.sweeps.job import Job, pack_rules
+from herdsim.sweeps.job import Job
 from herdsim.sweeps.journal import JOURNAL, Journal
 from herdsim.sweeps.local import run_locally
+from herdsim.sweeps.options import SweepOptions
 from herdsim.sweeps.plan import Plan, Run
 from herdsim.sweeps.results import SweepResults, tabulate
 from herdsim.sweeps.settings import SweepSettings, parse_vary
 
-MAX_WORKERS = 1024
 _BYTES_A_POSITION = 16  # x and y alone, which do not compress
 
 
 def sweep(
-    scenario: str | Path | Scenario,
+    scenario: Source | None,
     vary: Mapping[str, Any] | Iterable[str] | None = None,
+    options: SweepOptions | None = None,
     *,
-    replicates: int | None = None,
-    samples: int | None = None,
-    overrides: Overrides = (),
-    analyse: bool | None = None,
-    fit: Overrides = (),
-    seed: int | None = None,
-    only: Iterable[int] = (),
-    workers: int | None = None,
-    scheduler: str | None = None,
+    model: Model | str | None = None,
     out: str | Path | None = None,
-    tables: bool = True,
     movebank: Place | None = None,
     force: bool = False,
     resume: bool = False,
     progress: Callable[[float], object] = lambda share: None,
     say: Callable[[str], object] = lambda line: None,
+    **keywords: Any,
 ) -> SweepResults:
-    """Run a herd or colony scenario over a grid or a Latin hypercube, with replicates.
+    """Run any model over a grid or a Latin hypercube, with replicates.
 
-    What is left out comes from the scenario's own `[sweep]` table. A run that fails raises
-    nothing: see `failed` in the results.
+    A run that fails raises nothing: see `failed` in the results.
 
     Args:
-        scenario: The name of a built-in scenario, a TOML file, a fit's folder, or a scenario.
-        vary: For each key a list of values, or a range such as "0.5..3" or "0.1..10:log".
-        replicates: Runs at each point. By default 10.
-        samples: The size of the Latin hypercube over the ranges.
-        overrides: Keys to change in every run.
-        analyse: Analyse each run as field data, and report bias, coverage and power.
-        fit: How a herd's fit differs from the model that made the data, and its `max_minutes`.
-        seed: By default a fresh one, or that of the sweep being resumed.
-        only: The numbers of the runs to do, if not all.
-        workers: Local processes. By default, one for each core.
-        scheduler: The address of a Dask scheduler, to use its workers instead.
+        scenario: The name of a built-in scenario, a TOML file, a fit's folder, a scenario, or a
+            model's class for its defaults.
+        vary: For each key a list of values, or a range such as "0.5..3" or "0.1..10:log". By
+            default, what the scenario's own `[sweep]` table varies.
+        options: How to sweep.
+        model: Your own model, to run that scenario: a class, or "FILE.py:CLASS".
         out: A folder for the results, the runs' tables and the report. Without it none is kept.
-        tables: Whether to write the runs' tables into that folder.
-        movebank: Also write a herd's fixes in Movebank's layout, starting at this place.
+        movebank: Also write the fixes in Movebank's layout, starting at this place.
         force: Replace earlier results in the folder.
         resume: Go on with the sweep in the folder, doing only the runs that it lacks.
         progress: Is told the share of the runs that is done.
         say: Is given lines for the user as the sweep goes.
+        **keywords: Any of `SweepOptions`, in place of those in `options`.
     """
-    _check_options(workers, scheduler, movebank, tables and out is not None, force and resume)
-    given = {"replicates": replicates, "samples": samples, "analyse": analyse}
-    template = open_template(scenario, overrides)
-    settings = _settings(template, vary, fit, given)
+    asked = replace(options or SweepOptions(), **keywords)
+    tables = asked.tables and out is not None
+    if movebank and not tables:
+        raise InputError("--movebank writes tables, so it needs --out and cannot have --no-tables.")
+    if force and resume:
+        raise InputError("Give --resume to go on, or --force to start again, but not both.")
+    template = open_template(scenario, asked.overrides, model)
+    settings = _settings(template, vary, asked)
+    analysis = _analysis(template) if settings.analyse else Analysis()
     with (
         tempfile.TemporaryDirectory() as scratch,
         open_output(
@@ -95,11 +90,13 @@ def sweep(
     ):
         path = folder.path
         earlier = read_run(path) if folder.holds(RUN) else {}
-        plan = Plan(template, settings, chosen_seed(earlier.get("seed") if seed is None else seed))
-        job = _job(plan, tables and out is not None, movebank)
-        runs = _chosen_runs(plan, only)
-        folder.add_inputs(plan.rasters)
-        record = _record(plan, job, folder, sorted(set(only)))
+        seed = chosen_seed(earlier.get("seed") if asked.seed is None else asked.seed)
+        plan = Plan(template, settings, seed)
+        job = _job(plan, analysis, tables, movebank)
+        packed = job.packed(plan.registrations)
+        runs = _chosen_runs(plan, asked.only)
+        folder.add_inputs(plan.files)
+        record = _record(plan, job, folder, list(asked.only))
         if earlier:
             _refuse_another_sweep(path, earlier, plan.seed, record)
         elif job.tables:
@@ -119,9 +116,9 @@ def sweep(
         queue, staging = deque(plan.batches(left)), path / ".herdsim-staging"
         shutil.rmtree(staging, ignore_errors=True)
         finished = (
-            run_on_cluster(job, queue, staging, scheduler, say)
-            if scheduler
-            else run_locally(job, queue, staging, workers)
+            run_on_cluster(packed, queue, staging, asked.scheduler, say)
+            if asked.scheduler
+            else run_locally(packed, queue, staging, asked.workers)
         )
         try:
             with closing(finished):
@@ -129,71 +126,69 @@ def sweep(
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
-        found = tabulate(runs, journal.runs, journal.estimates)
+        meanings = {**template.model.meanings, **analysis.meanings}
+        found = tabulate(runs, journal.runs, journal.estimates, meanings)
         results = SweepResults(*found, settings, plan.seed, template.notes)
         if out is not None:
-            _write(folder, job, plan.first.model, results, journal)
+            _write(folder, job, analysis, results, journal)
             ending = {"finished": True, "failed": len(results.failed), "notes": results.notes}
             folder.write_run(seed=plan.seed, settings=record, **ending)
     return results
 
 
-def _check_options(
-    workers: int | None, scheduler: str | None, movebank: Place | None, tables: bool, both: bool
-) -> None:
-    if workers is not None and not 1 <= workers <= MAX_WORKERS:
-        raise InputError(f"--workers must be from 1 to {MAX_WORKERS}.")
-    if scheduler is not None and (workers or not scheduler.strip()):
-        raise InputError("Give --scheduler an address, and no --workers: the cluster has its own.")
-    if movebank and not tables:
-        raise InputError("--movebank writes tables, so it needs --out and cannot have --no-tables.")
-    if both:
-        raise InputError("Give --resume to go on, or --force to start again, but not both.")
-
-
 def _settings(
-    template: Template,
-    vary: Mapping[str, Any] | Iterable[str] | None,
-    fit: Overrides,
-    given: dict[str, Any],
+    template: Template, vary: Mapping[str, Any] | Iterable[str] | None, asked: SweepOptions
 ) -> SweepSettings:
     """The scenario's own sweep, as the user changes it. A key that is set is no longer varied."""
     values = dict(template.sweep)
     if vary:
         values["vary"] = vary if isinstance(vary, Mapping) else parse_vary(vary)
         values.pop("samples", None)
-    if given["analyse"] is False:
+        if isinstance(control := values.get("control"), Mapping):  # It holds for keys still varied.
+            varied = dotted(values["vary"])
+            values["control"] = {
+                key: each for key, each in dotted(control).items() if key in varied
+            }
+    if asked.control:
+        values["control"] = as_mapping(asked.control)
+    if asked.analyse is False:
         values.pop("fit", None)
+    given = {"replicates": asked.replicates, "samples": asked.samples, "analyse": asked.analyse}
     values |= {key: value for key, value in given.items() if value is not None}
-    changes = fit.items() if isinstance(fit, Mapping) else map(parse_setting, fit)
-    settings = SweepSettings(**with_changes(values, {f"fit.{key}": v for key, v in changes}))
+    fit = {f"fit.{key}": value for key, value in as_mapping(asked.fit).items()}
+    settings = SweepSettings(**with_changes(values, fit))
     fixed = sorted(settings.vary.keys() & template.overrides.keys())
     if fixed and vary:
         raise InputError(f"{fixed[0]} is both set and varied. Choose one.")
     kept = {key: each for key, each in settings.vary.items() if key not in fixed}
     sampled = any(isinstance(each, str) for each in kept.values())
-    return settings.replace(vary=kept, samples=settings.samples if sampled else None)
+    return settings.replace(
+        vary=kept,
+        samples=settings.samples if sampled else None,
+        control={key: each for key, each in settings.control.items() if key in kept},
+    )
 
 
-def _job(plan: Plan, tables: bool, movebank: Place | None) -> Job:
+def _analysis(template: Template) -> Analysis:
+    if template.model.analysis is None:
+        raise InputError(f"{template.model.__name__} has no analysis, so leave out --analyse.")
+    return resolve(template.model.analysis)()
+
+
+def _job(plan: Plan, analysis: Analysis, tables: bool, movebank: Place | None) -> Job:
     first, settings = plan.first, plan.settings
-    if not isinstance(first, HerdScenario):
-        if movebank or settings.fit:
-            raise InputError(ONLY_HERDS if movebank else "--fit is for a herd, not for a colony.")
-    elif settings.analyse:
-        from herdsim.sweeps.analyses import fit_settings
-
-        fit_settings(first, settings.fit)
-        if max(plan.positions) > MAX_ROWS_IN_MEMORY:
-            raise InputError(
-                f"A run has {max(plan.positions):.3g} positions, and the limit for --analyse is "
-                f"{MAX_ROWS_IN_MEMORY:,}. Lower followers or duration, or raise fix_interval."
-            )
+    analysis.check(first, settings.fit)
+    if settings.analyse and max(plan.positions) > MAX_ROWS_IN_MEMORY:
+        raise InputError(
+            f"A run has {max(plan.positions):.3g} positions, and the limit for --analyse is "
+            f"{MAX_ROWS_IN_MEMORY:,}. Lower the animals or duration, or raise fix_interval."
+        )
+    start = 0j
     if movebank:
-        movebank.check(plan.longest)
-    start = first.start_centre if isinstance(first, HerdScenario) else 0j
+        movebank_rows(movebank, plan.longest, plan.seed)  # Its refusals come before any run.
+        start, _ = first.earth_anchor()
     template = replace(plan.template, path=None)  # A path of one system may not load on another.
-    return Job(template, settings, tables, movebank, start, plan.rasters, pack_rules(plan.rules))
+    return Job(template, settings, tables, movebank, start, plan.files)
 
 
 def _chosen_runs(plan: Plan, only: Iterable[int]) -> list[Run]:
@@ -216,6 +211,7 @@ def _record(plan: Plan, job: Job, folder: OutputFolder, only: list[int]) -> dict
     own_file = 1 if plan.template.path and not plan.template.fitted else 0  # Comments may change.
     data = [file["sha256"] for file in folder.input_hashes()[own_file:]]
     options = {"only": only, "tables": job.tables, "movebank": job.movebank, "input_files": data}
+    options["model_class"] = describe_model(plan.template.model)
     return plain({"scenario": scenario} | plain(plan.settings) | options)
 
 
@@ -229,7 +225,10 @@ def _refuse_another_sweep(path: Path, earlier: dict, seed: int, record: dict[str
 
     was = compared(earlier["settings"], earlier["seed"], earlier["herdsim_version"])
     now = compared(record, seed, __version__)
-    if changed := [key for key in now | was if now.get(key) != was.get(key)]:
+    stated = was | {
+        key: value for key, value in now.items() if value
+    }  # What is empty says nothing.
+    if changed := [key for key in stated if now.get(key) != was.get(key)]:
         raise InputError(
             f"The sweep in {path} differs in {', '.join(changed[:5])}. To resume it, repeat its "
             "command with --resume. Its settings are in run.json."
@@ -247,13 +246,16 @@ def _refuse_full_disk(path: Path, positions: float) -> None:
 
 
 def _write(
-    folder: OutputFolder, job: Job, model: str, results: SweepResults, journal: Journal
+    folder: OutputFolder, job: Job, analysis: Analysis, results: SweepResults, journal: Journal
 ) -> None:
     from herdsim.sweeps.report import sweep_report
 
-    for name in ("runs", "points", "estimates", "design"):
+    for name in ("runs", "points", "differences", "sensitivity", "estimates", "design"):
         if len(table := getattr(results, name)):
             folder.write_csv(f"{name}.csv", table)
     if job.tables:
-        describe_dataset(folder, job, model, results, journal.files)
-    folder.write_text("report.html", sweep_report(results, model))
+        describe_dataset(folder, job, results, journal.files)
+    model = job.template.model
+    swept = f"a simulated {job.template.written['model']}" if is_built_in(model) else model.__name__
+    page = sweep_report(results, f"A sweep of {swept}", analysis.explanation)
+    folder.write_text("report.html", page)

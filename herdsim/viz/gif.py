@@ -1,7 +1,8 @@
 """GIFs for slides: a figure that is redrawn at each of many times."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -9,13 +10,23 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from PIL import Image
 
-from herdsim.viz.page import BLACK, BLUE, ORANGE, figure_style
+from herdsim.viz.colours import BLACK, BLUE, ORANGE
+from herdsim.viz.figures import figure_style
 
 FRAMES_A_SECOND = 20
 INCHES = (7.2, 4.05)
 
-# Draws what stays on an empty figure, and returns a function that draws the frame of a number.
-Scene = Callable[[Figure], Callable[[int], object]]
+
+class Scene(NamedTuple):
+    """What a GIF shows.
+
+    Attributes:
+        draw: Draws what stays on an empty figure, and returns a function that draws a frame.
+        colours: Those that it uses, besides greys.
+    """
+
+    draw: Callable[[Figure], Callable[[int], object]]
+    colours: Sequence[str] = (BLUE, ORANGE)
 
 
 @figure_style()
@@ -23,7 +34,7 @@ def write_gif(scene: Scene, frames: int, width: int, path: Path) -> None:
     """Write a looping GIF, `width` pixels wide, that rests for a second on its last frame."""
     figure = Figure(figsize=INCHES, dpi=(width + 0.01) / INCHES[0])
     figure.set_layout_engine("none")
-    canvas, show, palette = FigureCanvasAgg(figure), scene(figure), _palette()
+    canvas, show, palette = FigureCanvasAgg(figure), scene.draw(figure), _palette(scene.colours)
 
     def picture(frame: int) -> Image.Image:
         show(frame)
@@ -38,10 +49,10 @@ def write_gif(scene: Scene, frames: int, width: int, path: Path) -> None:
     )
 
 
-def _palette() -> Image.Image:
+def _palette(used: Sequence[str]) -> Image.Image:
     """One small palette for all frames, so that nothing flickers and the file stays small."""
-    white, grey, blue, orange, black = map(to_rgb, ("white", "0.93", BLUE, ORANGE, BLACK))
-    ramps = [(white, blue), (white, orange), (grey, black)]
+    ramps = [(to_rgb("white"), to_rgb(colour)) for colour in used]
+    ramps.append((to_rgb("0.93"), to_rgb(BLACK)))
     colours = np.unique(np.concatenate([np.linspace(*ends, 7) for ends in ramps]), axis=0)
     image = Image.new("P", (1, 1))
     image.putpalette((255 * colours).round().astype(np.uint8).tobytes())

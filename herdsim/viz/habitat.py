@@ -16,7 +16,8 @@ from matplotlib.transforms import Affine2D
 
 from herdsim.data.habitat import has_classes
 from herdsim.data.raster import Raster
-from herdsim.viz.page import BLACK, FOLLOWING, INDEPENDENT, figure_style, thinned
+from herdsim.viz.colours import BLACK, FOLLOWING, INDEPENDENT
+from herdsim.viz.figures import figure_style, thinned
 
 HABITAT_CAPTION = (
     "Each animal's fixes on the habitat, by their more probable state. Lines join an animal's "

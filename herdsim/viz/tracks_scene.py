@@ -1,6 +1,9 @@
-"""The scene of a moving herd, simulated or fitted."""
+"""The scene of moving animals, simulated or fitted."""
 
+import math
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -12,8 +15,13 @@ from matplotlib.patches import Circle
 from matplotlib.ticker import MaxNLocator
 from scipy.ndimage import gaussian_filter1d
 
-from herdsim.viz.gif import INCHES
-from herdsim.viz.page import BLACK, FOLLOWING, INDEPENDENT, LEADER, number
+from herdsim.errors import InputError
+from herdsim.viz.colours import BLACK, LEADER, state_colour
+from herdsim.viz.gif import INCHES, Scene
+from herdsim.viz.picture import Timing
+from herdsim.viz.words import number, short
+
+MAX_ANIMALS = 500
 
 _TRAIL = 20  # Frames
 _GAP = 5  # An animal is not drawn through a gap of this many of its usual intervals.
@@ -22,32 +30,66 @@ _ASPECT = INCHES[0] / (_MAP[3] * INCHES[1])
 _RADIUS_95 = 2.448  # Of a round normal, in sds.
 
 
-def herd_scene(
-    followers: pd.DataFrame,
-    leader: pd.DataFrame,
-    hours: np.ndarray,
+def tracks_scene(
+    animals: pd.DataFrame,
+    states: pd.DataFrame,
+    timing: Timing,
+    title: str,
+    *,
+    leader: pd.DataFrame | None = None,
+    clock: Callable[[np.ndarray], Sequence[str]] | None = None,
+    unit: str = "units",
+) -> Scene:
+    """Animals with trails. Between rows they move in straight lines.
+
+    Args:
+        animals: `id`, `hours`, `x` and `y`, in order of time.
+        states: For the same rows, each state's probability, in a column named for the legend.
+        timing: Gives the time of each frame.
+        title: Stands at the top.
+        leader: `hours`, `x` and `y`. With `sd` too, it is an estimate.
+        clock: Writes the frames' times as text. By default they are hours.
+        unit: The unit of length.
+
+    Raises:
+        InputError: If there are too many animals.
+    """
+    if (count := animals["id"].nunique()) > MAX_ANIMALS:
+        raise InputError(
+            f"An animation shows up to {MAX_ANIMALS} animals, and there are {count:,}."
+        )
+    hours = timing(animals["hours"].min(), animals["hours"].max()) if count else timing(0, 0)
+    numbers = list(range(states.shape[1]))
+    table = animals[["id", "hours", "x", "y"]].join(states.set_axis(numbers, axis=1))
+    herd = np.array([sample(own, ["x", "y", *numbers], hours) for _, own in table.groupby("id")])
+    way = None
+    if leader is not None and len(leader):
+        way = sample(leader, ["x", "y", "sd"] if "sd" in leader else ["x", "y"], hours)
+    labels = [*map(str, states)], (clock or _as_hours)(hours), unit, title
+    draw = partial(_draw, herd[..., :2], herd[..., 2:].argmax(axis=2), way, *labels)
+    return Scene(draw, [state_colour(number) for number in numbers])
+
+
+def _as_hours(hours: np.ndarray) -> list[str]:
+    decimals = max(0, 2 - math.floor(math.log10(hours[-1] - hours[0])))
+    return [f"{hour:,.{decimals}f} h" for hour in hours]
+
+
+def _draw(
+    places: np.ndarray,
+    states: np.ndarray,
+    way: np.ndarray | None,
+    names: list[str],
     clock: Sequence[str],
     unit: str,
     title: str,
     figure: Figure,
 ) -> Callable[[int], None]:
-    """Animals with trails. Between rows they move in straight lines.
-
-    Args:
-        followers: `id`, `hours`, `x`, `y` and `p_independent`, in order of time.
-        leader: `hours`, `x` and `y`. With `sd` too, the leader and the states are estimates.
-        hours: The time of each frame.
-        clock: Each frame's time as text.
-        unit: The unit of length.
-        title: Stands at the top.
-        figure: An empty figure.
-    """
-    fitted = "sd" in leader
-    herd = [sample(own, ["x", "y", "p_independent"], hours) for _, own in followers.groupby("id")]
-    places, apart = np.array(herd)[..., :2], np.array(herd)[..., 2]
-    way = sample(leader, ["x", "y", "sd"] if fitted else ["x", "y"], hours)
-    colours = np.where(apart[..., None] > 0.5, to_rgb(INDEPENDENT), to_rgb(FOLLOWING))
-    centres, reach = _camera(np.concatenate([places, way[None, :, :2]]))
+    """`places` and `states` are by animal and frame, and the leader's `way` is by frame."""
+    fitted = way is not None and way.shape[1] == 3
+    palette = [state_colour(number) for number in range(len(names))]
+    colours = np.array([to_rgb(colour) for colour in palette])[states]
+    centres, reach = _camera(places if way is None else np.concatenate([places, way[None, :, :2]]))
 
     axes = figure.add_axes(_MAP)
     side = np.diff(MaxNLocator(5, steps=[1, 2, 5]).tick_values(-reach, reach))[0]
@@ -59,15 +101,15 @@ def herd_scene(
     ring = axes.add_patch(Circle((0, 0), 0, fill=False, color=BLACK, ls="--", visible=fitted))
     (path,) = axes.plot([], [], color=LEADER, linewidth=1.2)
     style: dict[str, Any] = {"s": 45, "linewidths": 0.6, "zorder": 3}
-    near = axes.scatter([], [], c=FOLLOWING, edgecolors="white", **style)
-    far = axes.scatter([], [], c=INDEPENDENT, edgecolors=BLACK, marker="D", **style)
+    groups = [
+        axes.scatter([], [], c=colour, edgecolors=BLACK if index else "white", marker=mark, **style)
+        for index, (colour, mark) in enumerate(zip(palette, cycle("oDs^vPX")))
+    ]
     (star,) = axes.plot([], [], "*", color=LEADER, markersize=15, markeredgecolor="w", zorder=4)
-    names = ["following", "independent", "leader"]
-    if fitted:
-        names = ["probably following", "probably independent", "estimated leader, 95% ring"]
-    figure.legend(
-        [near, far, star], names, loc="lower left", ncols=3, columnspacing=1, handletextpad=0
-    )
+    keys: dict[Any, str] = dict(zip(groups, map(short, names), strict=True))
+    if way is not None:
+        keys[star] = "estimated leader, 95% ring" if fitted else "leader"
+    figure.legend(keys, keys.values(), loc="lower left", ncols=5, columnspacing=1, handletextpad=0)
     figure.text(0.015, 0.94, title, size=12, weight="bold", color=BLACK)
     time = figure.text(0.985, 0.94, "", size=12, ha="right", color=BLACK)
     figure.text(0.985, 0.03, f"grid: {number(side)} {unit}", ha="right", color=BLACK)
@@ -78,12 +120,12 @@ def herd_scene(
         strength = np.linspace(0.15, 0.6, _TRAIL)[_TRAIL - steps.shape[1] :, None]
         trails.set_segments(list(steps.reshape(-1, 2, 2)))
         trails.set_color((1 - strength * (1 - colours[:, recent][:, 1:])).reshape(-1, 3))
-        for marks, chosen in ((near, apart[:, frame] <= 0.5), (far, apart[:, frame] > 0.5)):
-            marks.set_offsets(places[chosen, frame])
-        path.set_data(*way[recent, :2].T)
-        star.set_data(*way[frame, :2, None])
-        if fitted:
-            ring.set(center=way[frame, :2], radius=_RADIUS_95 * way[frame, 2])
+        for index, marks in enumerate(groups):
+            marks.set_offsets(places[states[:, frame] == index, frame])
+        if way is not None:
+            path.set_data(*way[recent, :2].T)
+            star.set_data(*way[frame, :2, None])
+            ring.set(center=way[frame, :2], radius=_RADIUS_95 * way[frame, -1] if fitted else 0)
         x, y = centres[frame]
         xs, ys = (x - _ASPECT * reach, x + _ASPECT * reach), (y - reach, y + reach)
         axes.set(xlim=xs, ylim=ys)
@@ -95,7 +137,7 @@ def herd_scene(
     return show
 
 
-def sample(table: pd.DataFrame, columns: list[str], hours: np.ndarray) -> np.ndarray:
+def sample(table: pd.DataFrame, columns: list[Any], hours: np.ndarray) -> np.ndarray:
     """Columns at the given hours, by straight lines. NaN outside the rows and in long gaps."""
     times = table["hours"].to_numpy()
     values = np.array([np.interp(hours, times, table[c], np.nan, np.nan) for c in columns]).T

@@ -1,10 +1,10 @@
 import re
 
 import pytest
+from herdsim.explorer.analysis import analyse, usable_part
 
 import herdsim
 from herdsim.errors import InputError
-from herdsim.explorer.analysis import analyse, usable_part
 
 
 def answer(run, since):

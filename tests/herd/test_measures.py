@@ -2,9 +2,9 @@ import math
 
 import numpy as np
 import pytest
+from herdsim.herd.measures import MeasuredHerd
 
 from herdsim.herd import HerdScenario, simulate_herd
-from herdsim.herd.measures import MeasuredHerd
 
 
 def measured(scenario, seed, rows=200_000):

@@ -8,7 +8,7 @@ from herdsim.errors import InputError
 from herdsim.inference.fitting import fit
 from herdsim.inference.model import Model
 from herdsim.runs.simulate import write_simulation
-from herdsim.viz.page import BLUE, ORANGE
+from herdsim.viz.colours import BLUE, ORANGE
 from herdsim.viz.tracks_scene import sample
 
 SMALL = {"seconds": 0.2, "width": 480}

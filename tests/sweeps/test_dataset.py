@@ -6,11 +6,11 @@ from functools import partialmethod
 import numpy as np
 import pandas as pd
 import pytest
+from herdsim.herd.measures import MeasuredHerd
 
 from herdsim import ReadOptions, read_tracks, simulate, sweep
 from herdsim.data.movebank import Place
 from herdsim.errors import InputError
-from herdsim.herd.measures import MeasuredHerd
 from herdsim.runs.simulate import write_simulation
 
 ARCTIC = Place(lon=19.1, lat=65.6, date="2024-02-01")

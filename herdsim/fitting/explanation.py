@@ -1,24 +1,21 @@
-"""Analyse a run as if it were field data, and set the answer beside the truth."""
+"""For the explorer: fit a herd as if it were field data, and set the answer beside the truth."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from herdsim.colony import ColonyRun
-from herdsim.colony.records import stamps
 from herdsim.data.options import AS_SIMULATED
 from herdsim.data.tracks import read_tracks
 from herdsim.dynamics.rates import DAY_COVARIATES
 from herdsim.errors import InputError
-from herdsim.explorer.drawing import draw
-from herdsim.explorer.sliders import HERD_SLIDERS
 from herdsim.fitting.truth import read_truth
 from herdsim.herd import HerdRun, HerdScenario
 from herdsim.herd.scenario import LEADER_ID
+from herdsim.herd.sliders import HERD_SLIDERS
 from herdsim.inference.model import Model
+from herdsim.viz.svg import draw
 
 if TYPE_CHECKING:
     from herdsim.inference.result import Fit
@@ -26,28 +23,14 @@ if TYPE_CHECKING:
 # So that a class does not wait long, a fit takes the latest fixes of the first few animals.
 ANIMALS, FIXES, LEAST_FIXES = 6, 50, 10
 MINUTES = 2
-LEAST_EVENTS = 5
-_DRAWS = 100  # Of rewired networks, whose scores the explorer does not show.
+_LEAVE_THE_TRUTH = {"fix_interval", "miss_chance", "duration", "add", "remove"}
 _LABELS = {slider.key: slider.label for slider in HERD_SLIDERS}
 
 
-def analyse(
-    report: Callable[[str], object], run: HerdRun | ColonyRun, since: float, seed: int, unit: str
+def explain_fit(
+    report: Callable[[str], object], run: HerdRun, since: float, seed: int, unit: str
 ) -> str:
-    """Fit a herd or test a colony's rule, and return the HTML of the answer.
-
-    Args:
-        report: Is given HTML that says how the work is getting on.
-        run: The `usable_part` of the tables, and the scenario that now holds.
-        since: The hour from which it has held. Only later data are used, so there is one truth.
-        seed: Of the analysis.
-        unit: The name of the unit of length.
-
-    Raises:
-        InputError: If there are too few data.
-    """
-    if isinstance(run, ColonyRun):
-        return _test_rule(run, since, seed)
+    """Fit the `usable_part` of a run, and return the HTML of the answer."""
     from herdsim.inference.fitting import Progress, fit  # The server itself never loads numba.
 
     def progress(now: Progress) -> None:
@@ -64,31 +47,27 @@ def analyse(
     return _beside_truth(found, run, since, unit)
 
 
-def usable_part(run: HerdRun | ColonyRun, since: float) -> HerdRun | ColonyRun:
-    """A herd's latest fixes from the hour `since` on, with their truth; or all of a colony's run.
+def usable_part(run: HerdRun, settings: HerdScenario) -> tuple[HerdRun, float]:
+    """A herd's latest fixes since its truth last changed, with that truth, and that hour.
 
     Raises:
         InputError: If there are too few.
     """
-    if isinstance(run, ColonyRun):
-        if run.readings.empty:
-            raise InputError("No bat has been read at a box yet. Let the colony run on.")
-        return run
+    since = max((one.hour for one in run.log if one.key not in _LEAVE_THE_TRUTH), default=0.0)
     fixes = run.tracks[run.tracks["time"] >= since]
     ids = fixes["id"].drop_duplicates().head(ANIMALS)
     fixes = fixes[fixes["id"].isin(ids)].groupby("id").tail(FIXES)
     most = max(fixes["id"][fixes["id"] != LEADER_ID].value_counts(), default=0)
     if most < LEAST_FIXES:
-        when = " since the last change of a slider" if since else ""
+        when = " since the herd last changed" if since else ""
         raise InputError(
             f"A fit needs {LEAST_FIXES} fixes from a collar, and there are {most}{when}. Let the "
-            f"herd run on: {FIXES} fixes take about {FIXES * run.scenario.fix_interval:g} hours."
+            f"herd run on: {FIXES} fixes take about {FIXES * settings.fix_interval:g} hours."
         )
     truth = run.truth[run.truth["id"].isin([*ids, LEADER_ID])]
     truth = truth[truth["time"] >= fixes["time"].min()]
-    return replace(
-        run, tracks=fixes, truth=truth, switches=run.switches[run.switches["id"].isin(ids)]
-    )
+    switches = run.switches[run.switches["id"].isin(ids)]
+    return run.part(settings, tracks=fixes, truth=truth, switches=switches), since
 
 
 def _true_form(scenario: HerdScenario, fixes: pd.DataFrame) -> Model:
@@ -133,7 +112,7 @@ def _beside_truth(found: "Fit", run: HerdRun, since: float, unit: str) -> str:
     centroid = fixes.groupby("hours", as_index=False)[["x", "y"]].mean()
     notes = ["By chance, about one interval in twenty should miss the truth."]
     if since:
-        notes.append(f"A slider moved at hour {since:.1f}, so earlier fixes were left out.")
+        notes.append(f"The herd changed at hour {since:.1f}, so earlier fixes were left out.")
     if scenario.animals or any(not key.endswith(DAY_COVARIATES) for key in scenario.effects):
         notes.append(
             "This herd has covariates or animals with values of their own, which the fit was not "
@@ -141,7 +120,7 @@ def _beside_truth(found: "Fit", run: HerdRun, since: float, unit: str) -> str:
         )
     data = {"fixes": len(fixes), "animals": fixes["id"].nunique()}
     return draw(
-        "explorer/analysis.html",
+        "fitting/explanation.html",
         "herd",
         data=data | {"start": fixes["hours"].min(), "end": fixes["hours"].max()},
         converged=found.converged,
@@ -149,33 +128,4 @@ def _beside_truth(found: "Fit", run: HerdRun, since: float, unit: str) -> str:
         states=scores if found.model.switching else None,
         leader={"error": error(found.leader), "centroid": error(centroid), "unit": unit},
         notes=notes,
-    )
-
-
-def _test_rule(run: ColonyRun, since: float, seed: int) -> str:
-    from herdsim.nullmodels.compare import compare_nulls
-    from herdsim.nullmodels.find import find_events
-
-    found = find_events(run.readings, boxes=run.boxes)
-    start = stamps([since], run.scenario.start)[0]
-    events, true = (table[table["Leader_TS"] >= start] for table in (found.events, run.true_events))
-    if len(events) < LEAST_EVENTS:
-        raise InputError(
-            f"The readings show fewer than {LEAST_EVENTS} leading events"
-            f"{' since the rule changed' if since else ''}. Run on, or raise the rate of meeting."
-        )
-    nulls = compare_nulls(
-        events, activity=found.activity, arrivals=found.arrivals, draws=_DRAWS, seed=seed
-    )
-    right = events.merge(true, on=["Leader_ID", "Follower_ID", "ID"])
-    counts = {"readings": run.readings, "found": events, "right": right, "true": true}
-    note = f"The rule changed on night {since // 24 + 1:.0f}, so earlier events were left out."
-    return draw(
-        "explorer/analysis.html",
-        "colony",
-        data={name: len(table) for name, table in counts.items()},
-        models=nulls.models.to_dict("records"),
-        rule=run.scenario.rule,
-        verdict=nulls.verdicts["text"].iloc[0],
-        notes=[note] if since else [],
     )

@@ -1,4 +1,4 @@
-"""What the views share: their templates, and SVG paths. Points are complex numbers, x + iy."""
+"""SVG pictures: their templates, and their paths. Points are complex numbers, x + iy."""
 
 import math
 from collections.abc import Iterable

@@ -1,28 +1,25 @@
-"""A simulated run, analysed as if it were field data and judged against its truth."""
+"""A simulated herd, analysed as if it were field data and judged against its truth."""
 
 import math
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
 
 import pandas as pd
 
-from herdsim.colony import ColonyRun
-from herdsim.colony.measures import score_events
+from herdsim.core.analysis import Analysis, Estimate, Judgement
+from herdsim.core.changes import Change
+from herdsim.core.tables import Measure
 from herdsim.data.options import AS_SIMULATED
 from herdsim.data.tracks import read_tracks
 from herdsim.errors import InputError
-from herdsim.herd import HerdScenario
+from herdsim.fitting.explanation import explain_fit, usable_part
+from herdsim.herd import HerdRun, HerdScenario
 from herdsim.herd.follower import INDEPENDENT
 from herdsim.herd.scenario import LEADER_ID
-from herdsim.inference.fitting import fit
 from herdsim.inference.model import Model
-from herdsim.nullmodels.comparison import compare_models
-from herdsim.nullmodels.events import activity_shares, first_arrivals, infer_events
-from herdsim.nullmodels.models import PAPER_MODELS
 
 FACTOR = 2.0  # A positive parameter is pinned down if its interval is within this factor of it.
 _MAX_MINUTES = 10.0
-_FEWEST_DRAWS = 100  # The verdict does not use the rewired networks.
 # Where one of these is 0, the others have no part in making the data.
 _IDLE_WITHOUT = {
     "beta": ("home_x", "home_y"),
@@ -31,26 +28,35 @@ _IDLE_WITHOUT = {
 }
 
 
-class Estimate(NamedTuple):
-    """One quantity in one run. NaN marks what does not apply to it.
+class HerdAnalysis(Analysis):
+    """Fits a simulated herd's fixes."""
 
-    Attributes:
-        covered: 1 if the 95% interval, or the 95% set of rules, holds the truth, else 0.
-        success: 1 if the study would have found what it looked for, else 0. Its mean is the power.
-    """
+    meanings: ClassVar[Mapping[str, Measure]] = {
+        "converged": Measure("Share of fits that converged", "yes_or_no"),
+        "state_accuracy": Measure("Share of fixes in the right state", "share"),
+        "strays_found": Measure("Share of independent fixes found", "share"),
+    }
+    explanation = (
+        "Each run was fitted as if it were field data. Power is the share of runs whose whole 95% "
+        "interval lies within a factor of two of the true value. For the effect of a covariate it "
+        "is the share whose interval excludes 0 on the right side, which is the rate of false "
+        "alarms if the true effect is 0. Bias is that of the posterior median, and coverage the "
+        "share of 95% intervals that hold the truth. A parameter that changes is not judged."
+    )
 
-    parameter: str
-    true: float = math.nan
-    estimate: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-    relative_error: float = math.nan
-    covered: float = math.nan
-    success: float = math.nan
-    converged: bool = True
+    def check(self, scenario: HerdScenario, fit: Mapping[str, Any]) -> None:
+        fit_settings(scenario, fit)
 
+    def judge(self, run: HerdRun, seed: int, fit: Mapping[str, Any]) -> Judgement:
+        return analyse_herd(run, seed, fit)
 
-Analysis = tuple[dict[str, Any], list[Estimate]]
+    def usable_part(self, run: HerdRun, settings: HerdScenario) -> tuple[HerdRun, float]:
+        return usable_part(run, settings)
+
+    def explain(
+        self, report: Callable[[str], object], run: HerdRun, since: float, seed: int, unit: str
+    ) -> str:
+        return explain_fit(report, run, since, seed, unit)
 
 
 def fit_settings(scenario: HerdScenario, changes: Mapping[str, Any]) -> tuple[Model, float]:
@@ -86,20 +92,17 @@ def fit_settings(scenario: HerdScenario, changes: Mapping[str, Any]) -> tuple[Mo
     return model.replace(**(covariates if model.switching else {}) | changes), minutes
 
 
-def analyse_herd(
-    scenario: HerdScenario,
-    tracks: pd.DataFrame,
-    truth: pd.DataFrame,
-    seed: int,
-    changes: Mapping[str, Any],
-) -> Analysis:
+def analyse_herd(run: HerdRun, seed: int, changes: Mapping[str, Any]) -> Judgement:
     """Fit the fixes. A fit that runs out of time is marked, and counts as no success."""
+    from herdsim.inference.fitting import fit  # The explorer's server never loads numba.
+
+    scenario, tracks, truth = run.scenario, run.tracks, run.truth
     model, minutes = fit_settings(scenario, changes)
     shift = scenario.start_hour  # A fit counts hours from a midnight.
     seen = read_tracks(tracks.assign(time=tracks["time"] + shift), options=AS_SIMULATED)
     found = fit(seen, model, seed=seed, max_minutes=minutes, workers=1)
 
-    true = _true_values(scenario, list(found.draws))
+    true = _steady_values(run, list(found.draws))
     summary = found.summary[["parameter", "q50", "q2.5", "q97.5"]].itertuples(index=False)
     estimates = [
         _judge(name, true[name], median, low, high, found.priors[name].family == "lognormal")
@@ -117,36 +120,17 @@ def analyse_herd(
     return {"converged": int(found.converged)} | trusted, estimates
 
 
-def analyse_colony(run: ColonyRun, seed: int) -> Analysis:
-    """Infer events from the readings, and ask the null models for the rule."""
-    rule, true_events = run.scenario.rule, len(run.true_events)
-    events, verdict, probability = run.true_events[:0], "no events", pd.Series(dtype=float)
-    share_led = math.nan
-    if len(run.readings):
-        events = infer_events(run.readings, run.boxes)
-        first_visits = len(run.readings.drop_duplicates(["id", "box"]))
-        share_led = len(events.drop_duplicates(["Follower_ID", "ID"])) / first_visits
-    if len(events):
-        activity, arrivals = activity_shares(run.readings), first_arrivals(run.readings, run.boxes)
-        found = compare_models(events, activity, arrivals, seed=seed, draws=_FEWEST_DRAWS)
-        verdict = found.verdict.model or found.verdict.outcome
-        probability = found.models.set_index("model")["probability"]
-
-    true_share = float((run.knowledge["source"] == "led").mean())
-    estimates = [
-        Estimate(name, true, estimate, relative_error=estimate / true - 1 if true else math.nan)
-        for name, true, estimate in [
-            ("events", true_events, len(events)),
-            ("share_led", true_share, share_led),
-        ]
-    ]
-    models = [model.name for model in PAPER_MODELS]
-    if rule in models:  # The smallest set with 95% holds the rule if the likelier ones have less.
-        likelier = probability[probability > probability.get(rule, 0)].sum()
-        covered = float(likelier < 0.95) if len(probability) else math.nan
-        estimates.append(Estimate("rule", covered=covered, success=float(verdict == rule)))
-    measures = {"events": len(events), **score_events(events, run), "verdict": verdict}
-    return measures | {"wrong_rule": int(verdict in models and verdict != rule)}, estimates
+def _steady_values(run: HerdRun, fitted: list[str]) -> dict[str, float]:
+    """The truth of each fitted parameter that had the same one for all of a run."""
+    stages = [run.scenario.at_start()]
+    for hour, key, value in run.log:
+        if key not in Change.model_fields:
+            changed = stages[-1].replace(**{key: value})
+            stages = [*stages, changed] if hour else [changed]
+    first, *later = (_true_values(stage, fitted) for stage in stages)
+    return {
+        name: true for name, true in first.items() if all(each.get(name) == true for each in later)
+    }
 
 
 def _true_values(scenario: HerdScenario, fitted: list[str]) -> dict[str, float]:

@@ -1,13 +1,21 @@
-"""The report on a simulated colony: how knowledge spread, with and without leading."""
+"""The picture of a simulated colony: how knowledge spread, with and without leading."""
 
 import math
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from herdsim.colony import ColonyRun, knowledge_curve, measure_colony
-from herdsim.viz.page import BLACK, BLUE, GREEN, GREY, ORANGE, figure_style, render
+from herdsim.colony import ColonyModel, ColonyRun, ColonyScenario, knowledge_curve
+from herdsim.colony.scene import colony_scene
+from herdsim.colony.tables import MEANINGS
+from herdsim.core.tables import Run
+from herdsim.viz.colours import BLACK, BLUE, GREEN, GREY, ORANGE
+from herdsim.viz.figures import figure_style
+from herdsim.viz.gif import Scene
+from herdsim.viz.page import render
+from herdsim.viz.picture import Picture, Reader, Timing, changes_summary
 
 _SOURCES = {
     "alone": ("Found it alone", ORANGE, "o"),
@@ -16,6 +24,7 @@ _SOURCES = {
 }
 _MEASURES = {
     "informed_after_week": ("Share of the colony that knows a box after a week", "{:.0%}"),
+    "informed_at_end": ("The same at the end of the season", "{:.0%}"),
     "days_to_half": ("Days until half the colony knows a box (median)", "{:.1f}"),
     "share_led": ("Share of first visits that were led", "{:.0%}"),
     "true_events": ("Leading events", "{:,}"),
@@ -26,26 +35,53 @@ _MEASURES = {
 _MOST_LABELS = 50
 
 
-def colony_report(run: ColonyRun, unled: ColonyRun) -> str:
-    """The page for a season, beside the same colony's season without leading."""
-    both = measure_colony(run), measure_colony(unled)
-    rows = [
-        (label, *("-" if math.isnan(season[key]) else form.format(season[key]) for season in both))
-        for key, (label, form) in _MEASURES.items()
-    ]
-    busiest = run.true_events["ID"].value_counts().idxmax() if len(run.true_events) else None
-    return render(
-        "colony/report.html",
-        scenario=run.scenario,
-        boxes=run.boxes,
-        measures=both[0],
-        unled=both[1],
-        table=pd.DataFrame(rows, columns=["", "With leading", "Without leading"]),
-        spread=spread_figure(run, unled),
-        box=busiest,
-        lineage=lineage_figure(run, busiest) if busiest else None,
-        roosts=roost_figure(run),
-    )
+class ColonyPicture(Picture):
+    """A season, beside the same colony's season without leading."""
+
+    def figures(self, model: ColonyModel, run: Run) -> dict[str, Any]:
+        """None besides those that the report's own text leads up to."""
+        return {}
+
+    def report(self, model: ColonyModel, run: Any) -> str:
+        control = type(model)(_without_leading(run.scenario), rng=model.seed)
+        unled = control.run()
+        both = model.checked_measures(), control.checked_measures()
+        own = {name: (name, "{:.4g}") for name in both[0] if name not in MEANINGS}
+        rows = [
+            (label, *(_shown(season.get(key, math.nan), form) for season in both))
+            for key, (label, form) in (_MEASURES | own).items()
+        ]
+        busiest = run.true_events["ID"].value_counts().idxmax() if len(run.true_events) else None
+        return render(
+            "colony/report.html",
+            scenario=run.scenario,
+            changed=run.changed,
+            changes=changes_summary(run.changes),
+            nights=round(run.hours / 24),
+            boxes=run.boxes,
+            measures=both[0],
+            unled=both[1],
+            table=pd.DataFrame(rows, columns=["", "With leading", "Without leading"]),
+            spread=spread_figure(run, unled),
+            box=busiest,
+            lineage=lineage_figure(run, busiest) if busiest else None,
+            roosts=roost_figure(run) if len(run.roosts) else None,
+            figures=self.figures(model, run),
+        )
+
+    def scene(self, read: Reader, timing: Timing) -> Scene:
+        return colony_scene(read, timing)
+
+
+def _without_leading(scenario: ColonyScenario) -> ColonyScenario:
+    changes = [change.model_dump(exclude_unset=True) for change in scenario.changes]
+    for change in changes:
+        change.get("set", {}).pop("lead_rate", None)
+    return scenario.replace(lead_rate=0, changes=changes)
+
+
+def _shown(value: float, form: str) -> str:
+    return "-" if math.isnan(value) else form.format(value)
 
 
 @figure_style()
