@@ -25,13 +25,13 @@ ALPHAS = (0.5, 1, 2, 4)
 BARE_LOOP = f"""
 import sys
 from herdsim.herd import HerdScenario
-from herdsim.herd.measures import MeasuredHerd
+from herdsim.herd import HerdModel
 
 for alpha in {ALPHAS}:
     scenario = HerdScenario(alpha=alpha)
     for seed in range(int(sys.argv[1])):
-        model = MeasuredHerd(scenario, rng=seed)
-        list(model.stretches())
+        model = HerdModel(scenario, rng=seed)
+        list(model.chunks())
         model.measures()
 """
 

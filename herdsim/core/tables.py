@@ -186,7 +186,7 @@ class Run:
         if name not in growing:
             known = [*growing, *vars(self).get("_whole", ())]
             raise AttributeError(f"This run has no table {name!r}. {suggest(name, known)}")
-        table = vars(self)[name] = growing[name].to_pandas()
+        table = vars(self)[name] = growing[name].to_pandas(use_threads=False)
         if name == "tracks" and "x" in table:
             mark_simulated(table)
         return table
@@ -202,11 +202,11 @@ class Run:
         return {entry.key for entry in self.log}
 
     def part(self, settings: Scenario, **tables: pd.DataFrame) -> Self:
-        """The run under other settings, with some of the tables that grow cut down."""
-        growing = dict(self._growing) | {
-            name: pa.Table.from_pandas(rows, preserve_index=False) for name, rows in tables.items()
-        }
-        whole = {name: getattr(self, name) for name in self._whole}
+        """The run under other settings, with some of its tables cut down."""
+        growing = dict(self._growing)
+        for name in growing.keys() & tables.keys():
+            growing[name] = pa.Table.from_pandas(tables[name], preserve_index=False)
+        whole = {name: tables.get(name, getattr(self, name)) for name in self._whole}
         return type(self)(settings, self.hours, self.log, growing, whole, self.picture)
 
     def growing(self) -> dict[str, pa.Table]:

@@ -125,6 +125,7 @@ class View:
         layers = [
             {
                 "name": state,
+                "style": state if state in live.first_states else "other",
                 "colour": state_colour(code),
                 "trails": lines(trails[code]),
                 "animals": positions[-1, codes[-1] == code].tolist(),

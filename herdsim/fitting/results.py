@@ -36,8 +36,9 @@ FILES = (
 class FitResults:
     """A fitted herd: what `fit_herd` and `load_fit` return, and `compare_fits` and `animate` take.
 
-    Each table is written as the CSV file of its name. `time` is as the input had it, and `hours`
-    counts as in `tracks`. Until the fit has converged, each has a column `status` that says so.
+    Each table is written as the CSV file of its name. `time` is as the input had it. Here it comes
+    with `hours`, on which a table joins `tracks.table`. Until the fit has converged, each table
+    has a column `status` that says so.
 
     Attributes:
         fit: The sampler's own output, from which all this is worked out.
@@ -155,6 +156,7 @@ class FitResults:
         """
         fit, tracks = self.fit, self.fit.tracks
         tables = {name: table for name in _ESTIMATES if (table := getattr(self, name)) is not None}
+        tables = {name: own.drop(columns="hours", errors="ignore") for name, own in tables.items()}
         tables |= {"tracks": tracks.to_frame(), "dropped": tracks.dropped}
         contents = fit_files(fit) | {"report.html": self.report().encode()}
         if tracks.geographic:

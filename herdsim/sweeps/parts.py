@@ -90,6 +90,12 @@ class Parts:
         return path
 
 
+def refuse_run_column(columns: list[str]) -> None:
+    """Refuse a table whose own column would be lost to the number of the run."""
+    if RUN in columns:
+        raise InputError(f"In a sweep, the name {RUN!r} is taken. Rename that column or covariate.")
+
+
 def _movebank_name(run: int) -> str:
     return f"movebank/run-{run:07}.csv"
 
@@ -102,6 +108,5 @@ def _typed(run: int, rows: pa.Table | pd.DataFrame, declared: Table) -> pa.Table
         rows = pa.table(
             {name: pa.array(cells[name], kinds[name], from_pandas=True) for name in rows}
         )
-    if RUN in rows.column_names:
-        raise InputError(f"In a sweep, the name {RUN!r} is taken. Rename that column or covariate.")
+    refuse_run_column(rows.column_names)
     return rows.add_column(0, RUN, pa.array(np.full(len(rows), run, np.int64)))

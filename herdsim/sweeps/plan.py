@@ -12,6 +12,7 @@ import numpy as np
 from herdsim.core.scenario import Scenario
 from herdsim.errors import InputError
 from herdsim.runs.scenarios import Template
+from herdsim.sweeps.parts import refuse_run_column
 from herdsim.sweeps.settings import MAX_POINTS, MAX_RUNS, Range, SweepSettings, spelling
 
 Point = dict[str, Any]
@@ -144,7 +145,7 @@ class Plan:
         loaded = scenario.read_files(self.files)
         self.registrations |= scenario.registrations()
         rows = scenario.implied_rows()
-        if self._rows_an_hour is None and (rows is None or scenario.changes):
+        if self._rows_an_hour is None and (scenario.changes or (rows or 0) < _BATCH_ROWS):
             self._rows_an_hour = self._try_model(scenario, loaded)
         if rows is None:
             rows = (self._rows_an_hour or 0.0) * scenario.hours
@@ -153,9 +154,12 @@ class Plan:
         return scenario
 
     def _try_model(self, scenario: Scenario, loaded: dict[str, Any]) -> float:
-        """Build one model, which checks the ids in its changes. Returns the pace of its rows."""
+        """Build one model, to check its changes and tables. Returns the pace of its rows."""
         try:
-            return self.template.model(scenario, rng=self.seed, **loaded).rows_an_hour()
+            model = self.template.model(scenario, rng=self.seed, **loaded)
+            for table in [*model.whole_tables().values(), *(t.columns for t in model.tables.values())]:
+                refuse_run_column(list(table))
+            return model.rows_an_hour()
         except InputError:
             raise
         except Exception:  # A fault in the model's own code is for its runs to report.

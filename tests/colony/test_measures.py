@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -16,7 +15,8 @@ def season(hung, visits):
     boxes = pd.DataFrame({"box": installed.keys(), "installed": installed.values()})
     rows = [(box, installed[box] + pd.Timedelta(days=age + 0.5), how) for box, age, how in visits]
     knowledge = pd.DataFrame(rows, columns=["box", "time", "source"]).sort_values("time")
-    return replace(run, boxes=boxes.assign(first_occupied=pd.NaT), knowledge=knowledge)
+    knowledge["id"] = "bat" + (knowledge.groupby("box").cumcount() + 1).astype(str)
+    return run.part(run.scenario, boxes=boxes.assign(first_occupied=pd.NaT), knowledge=knowledge)
 
 
 VISITS = [("a", 0.5, "alone"), ("a", 2.5, "led"), ("b", 1.5, "alone"), ("c", 0.5, "alone")]

@@ -230,6 +230,6 @@ def test_the_limit_is_on_an_estimate_that_covers_the_real_count(keys):
 
 def test_the_built_in_file_holds_every_key_at_its_default():
     scenario = load_scenario("colony")
-    assert scenario.model_fields_set == set(ColonyScenario.model_fields)
+    assert scenario.model_fields_set == set(ColonyScenario.model_fields) - {"changes"}
     assert scenario.model_dump() == ColonyScenario().model_dump()
     assert {"colony-small", "colony-large"} <= built_in_scenarios().keys()

@@ -37,6 +37,10 @@ def test_the_bound_is_the_highest_value(cos, sin, snow):
 def test_the_movement_clock_integrates_its_pace():
     clock = MovementClock()
     clock.set_pace(2, 0.25)
-    assert clock.read(4) == 2.5
+    clock.catch_up(4)
+    assert clock.reading == 2.5
     clock.set_pace(6, 1)
-    assert clock.read(7) == 4
+    spans = []
+    clock.carry = spans.append
+    clock.catch_up(7)
+    assert (clock.reading, spans) == (4, [1.5])

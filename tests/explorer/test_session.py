@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import herdsim
 from herdsim.errors import InputError
+from herdsim.explorer import live
 from herdsim.explorer.presets import load_presets
-from herdsim.herd import live as live_herd
 
 pytest.importorskip("tomli_w", reason="the explore extra is not installed")
 from herdsim.explorer.session import Session
@@ -49,7 +49,9 @@ def test_every_preset_plays_resizes_and_saves_its_scenario(index, tmp_path):
         assert len(re.findall(r'class="animal (?!leader|fix)', reply["panels"]["stage"])) == value
     (tmp_path / "saved.toml").write_bytes(saved(session, "scenario"))
     loaded = herdsim.load_scenario(tmp_path / "saved.toml")
-    assert loaded.model_dump() == session.live.settings.model_dump()
+    live_keys = session.live.settings.model_dump(exclude={"duration"})  # A live herd runs on.
+    assert loaded.model_dump(exclude={"duration"}) == live_keys
+    assert loaded.hours == PRESETS[index].scenario.hours
 
 
 @pytest.mark.parametrize("preset", [0, COLONY])
@@ -162,7 +164,7 @@ def test_a_refused_command_leaves_the_run_as_it_was(command, message):
 
 
 def test_a_herd_stops_before_it_fills_the_memory(monkeypatch):
-    monkeypatch.setattr(live_herd, "MAX_ROWS", 100)
+    monkeypatch.setattr(live, "MAX_ROWS", 100)
     session, reply = after(FASTEST, ["step"], ["play", True])
     assert session.live.model.clock < 24
     assert reply["controls"]["ended"] and not reply["busy"]

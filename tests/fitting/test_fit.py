@@ -283,7 +283,7 @@ def test_animals_that_never_meet_need_the_override_or_a_proposal_of_inspect(aske
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("--prior alpha", "Write --prior like"),
+        ("--prior alpha", "Write --prior as"),
         ("--prior alpha=1", "lognormal:MEDIAN"),
         ("--prior alpah=lognormal:1,1", "Did you mean 'alpha'"),
         ("--prior rho=lognormal:1,1 --prior rho=lognormal:2,1", "two different"),

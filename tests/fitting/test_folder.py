@@ -56,7 +56,7 @@ def test_a_fit_comes_back_whole(run, posed, tmp_path, form, zone):
     snow = {"snow": {"times": [0, 20.5], "values": [0, 1]}}
     fit = posed(tracks, run.scenario, time_covariates=snow, priors={"rho": "lognormal:2,1"})
     fit = dataclasses.replace(fit, rest=fit.leader[["hours"]].assign(p_rest=1 / 3))
-    back = load_fit(store(fit, tmp_path / "fit"))
+    back = load_fit(store(fit, tmp_path / "fit")).fit
 
     for one, other in [(fit, back), (tracks, back.tracks), (tracks.clock, back.tracks.clock)]:
         for name in {field.name for field in dataclasses.fields(one)} - {"tracks", "clock"}:

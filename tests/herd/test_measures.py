@@ -2,14 +2,13 @@ import math
 
 import numpy as np
 import pytest
-from herdsim.herd.measures import MeasuredHerd
 
-from herdsim.herd import HerdScenario, simulate_herd
+from herdsim.herd import HerdModel, HerdScenario, simulate_herd
 
 
 def measured(scenario, seed, rows=200_000):
-    model = MeasuredHerd(scenario, rng=seed)
-    for _ in model.stretches(rows):
+    model = HerdModel(scenario, rng=seed)
+    for _ in model.chunks(rows):
         pass
     return model.measures()
 

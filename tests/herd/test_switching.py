@@ -152,5 +152,7 @@ def test_a_rate_rule_above_its_bound_is_an_error():
     class Model(HerdModel):
         follower_class = Restless
 
-    with pytest.raises(RateError, match="Restless had the rate 3"):
+    with pytest.raises(
+        RateError, match=r"Restless \(.*test_switching.py, line \d+\) had the rate 3"
+    ):
         Model(rng=1).run()

@@ -11,8 +11,9 @@ from herdsim.core.spreadsheet import append_csv
 from herdsim.errors import InputError
 from herdsim.herd import HerdScenario
 from herdsim.lessons import lessons
+from herdsim.lessons.examples import write_examples
 from herdsim.runs.scenarios import built_in_scenarios, load_scenario
-from herdsim.runs.simulate import simulate, write_examples, write_simulation
+from herdsim.runs.simulate import simulate, write_simulation
 
 
 def read(path):

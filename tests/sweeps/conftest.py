@@ -21,7 +21,7 @@ def in_process(monkeypatch):
             yield batch, run_batch(job, batch, folder), folder
 
     monkeypatch.setattr("herdsim.sweeps.workflow.run_locally", run_here)
-    monkeypatch.setattr("herdsim.sweeps.report.sweep_report", lambda results, model: "")
+    monkeypatch.setattr("herdsim.sweeps.report.sweep_report", lambda *arguments: "")
     return done
 
 

@@ -6,10 +6,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from herdsim import compare_nulls, find_events, load_scenario, simulate, sweep
+from herdsim import Measure, compare_nulls, find_events, load_scenario, simulate, sweep
 from herdsim.core.output import OutputFolder
+from herdsim.fitting import simulated as analyses
 from herdsim.fitting.folder import fit_files
-from herdsim.sweeps import analyses
+from herdsim.inference import fitting
 from herdsim.sweeps.report import _Axis, _measures_figure, sweep_report
 from herdsim.sweeps.results import judge_design, mean_and_interval
 
@@ -18,8 +19,8 @@ def test_intervals_are_those_of_scipy():
     table = pd.DataFrame({"group": 1, "spread": [11, 12, 14, np.nan], "converged": [1, 1, 0, 1]})
     student = stats.ttest_1samp([11, 12, 14], 0).confidence_interval()
     wilson = stats.binomtest(3, 4).proportion_ci(method="wilson")
-    for name, expected in ("spread", student), ("converged", wilson):
-        found = mean_and_interval(table, name, ["group"]).loc[1, ["low", "high"]]
+    for name, kind, expected in ("spread", "size", student), ("converged", "yes_or_no", wilson):
+        found = mean_and_interval(table, name, ["group"], Measure(name, kind)).loc[1, ["low", "high"]]
         assert found.tolist() == pytest.approx(list(expected))
 
 
@@ -47,8 +48,8 @@ def test_the_fit_is_the_model_that_made_the_data_unless_it_is_changed():
 @pytest.fixture
 def fits(monkeypatch):
     """The fits that a sweep makes."""
-    made, fit = [], analyses.fit
-    monkeypatch.setattr(analyses, "fit", lambda *a, **k: made.append(fit(*a, **k)) or made[-1])
+    made, fit = [], fitting.fit
+    monkeypatch.setattr(fitting, "fit", lambda *a, **k: made.append(fit(*a, **k)) or made[-1])
     return made
 
 
@@ -93,7 +94,7 @@ def test_a_fit_that_runs_out_of_time_is_recorded_as_that(in_process, fits):
     true = found.estimates.set_index("parameter")["true"]
     assert (true["lambda12_male"], true["lambda21_male"]) == (0.7, 0)
     assert "alpha" not in true  # One animal has its own.
-    assert "1 of the fits ran out of time" in sweep_report(found, "herd")
+    assert "1 of the fits ran out of time" in sweep_report(found, "A sweep", "")
 
 
 def test_a_colony_gets_the_verdict_that_the_commands_give(in_process):
@@ -128,12 +129,12 @@ def test_a_sweep_in_which_every_run_fails_still_has_a_report(in_process):
     found = sweep(
         "herd", {"duration": [4, 6]}, overrides={"collared": 1}, replicates=1, analyse=True
     )
-    assert "A herd needs at least two" in sweep_report(found, "herd")
+    assert "A herd needs at least two" in sweep_report(found, "A sweep", "")
 
 
 def test_the_report_shows_users_text_as_text(in_process):
     keys = {"followers": 1, "duration": 4}
     found = sweep("herd", {"ids": [["<b>$"], ["$x_"]]}, overrides=keys, replicates=1)
-    page = sweep_report(replace(found, runs=found.runs.assign(error=["<i>", None])), "herd")
+    page = sweep_report(replace(found, runs=found.runs.assign(error=["<i>", None])), "A sweep", "")
     assert "&lt;b&gt;" in page and "&lt;i&gt;" in page
     assert "<i>" not in page

@@ -6,11 +6,11 @@ from functools import partialmethod
 import numpy as np
 import pandas as pd
 import pytest
-from herdsim.herd.measures import MeasuredHerd
 
 from herdsim import ReadOptions, read_tracks, simulate, sweep
 from herdsim.data.movebank import Place
 from herdsim.errors import InputError
+from herdsim.herd import HerdModel
 from herdsim.runs.simulate import write_simulation
 
 ARCTIC = Place(lon=19.1, lat=65.6, date="2024-02-01")
@@ -73,9 +73,9 @@ def test_one_run_can_be_repeated_alone(in_process):
 
 @pytest.mark.parametrize("replicates", [2, 70])
 def test_a_run_that_fails_halfway_leaves_no_rows(tmp_path, in_process, monkeypatch, replicates):
-    measures = MeasuredHerd.measures
+    measures = HerdModel.measures
     monkeypatch.setattr(
-        MeasuredHerd, "measures", lambda self: 1 / 0 if self.settings.alpha == 2 else measures(self)
+        HerdModel, "measures", lambda self: 1 / 0 if self.settings.alpha == 2 else measures(self)
     )
     vary, fixed = {"alpha": [2, 3]}, {"duration": 2}
     place = ARCTIC if replicates == 2 else None
@@ -90,7 +90,7 @@ def test_a_run_that_fails_halfway_leaves_no_rows(tmp_path, in_process, monkeypat
 
 
 def test_memory_stays_flat_as_a_run_grows(tmp_path, in_process, monkeypatch):
-    monkeypatch.setattr(MeasuredHerd, "stretches", partialmethod(MeasuredHerd.stretches, 1000))
+    monkeypatch.setattr(HerdModel, "chunks", partialmethod(HerdModel.chunks, 1000))
 
     def peak(duration):
         tracemalloc.start()
@@ -151,7 +151,7 @@ def test_bad_places_are_refused(tmp_path):
         Place(lon=10, lat=120, date="2024-02-01")
     with pytest.raises(InputError, match="like 2024-06-01"):
         Place(lon=10, lat=60, date="01/02/2024")
-    with pytest.raises(InputError, match="a colony has none"):
+    with pytest.raises(InputError, match="this model has none"):
         sweep("colony", out=tmp_path, movebank=ARCTIC)
     with pytest.raises(InputError, match="year 9999"):
         keys = {"duration": 1e8, "fix_interval": 1e7, "lambda21": 0.1}

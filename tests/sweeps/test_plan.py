@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from herdsim.colony import ColonyModel
 from herdsim.errors import InputError
 from herdsim.runs.scenarios import open_template
 from herdsim.sweeps.plan import Plan, run_seed
@@ -126,5 +127,8 @@ def test_a_scenario_carries_its_sweep_and_the_user_can_change_it(tmp_path, in_pr
 
 def test_an_interval_stays_where_its_measure_can_go():
     runs = pd.DataFrame({"point": 1, "share_led": [0.1, 0.4, 0.95], "miss": [0.1, 0.4, 0.95]})
-    share, bias = (mean_and_interval(runs, name, ["point"]).iloc[0] for name in runs.columns[1:])
+    share = mean_and_interval(runs, "share_led", ["point"], ColonyModel.meanings["share_led"]).iloc[
+        0
+    ]
+    bias = mean_and_interval(runs, "miss", ["point"]).iloc[0]
     assert (share["low"], share["high"]) == (0, 1) and bias["low"] < 0 < 1 < bias["high"]
