@@ -40,6 +40,7 @@ nav:
       - colony-model.md
       - scenarios.md
       - landscapes.md
+      - experiments.md
   - Analyse:
       - your-data.md
       - fitting.md
@@ -53,6 +54,7 @@ nav:
   - Teach:
       - teaching.md
   - Program:
+      - own-model.md
       - extending.md
       - api.md
       - architecture.md

@@ -37,6 +37,8 @@ def run_page(name, text):
     for block in BLOCK.finditer(text):
         language, code = block.groups()
         if language == "python":
+            if file := re.match(r"# (\w+\.py)\n", code):  # The page says to save it.
+                Path(file[1]).write_text(code, encoding="utf-8")
             above = "\n" * text.count("\n", 0, block.start(2))  # So errors give the page's line.
             exec(compile(above + code, ROOT / name, "exec"), variables)
         elif language == "sh":
@@ -86,7 +88,7 @@ def test_the_readme_links_to_every_page_and_to_nothing_that_is_missing():
 
 
 def test_the_api_reference_has_every_public_name():
-    listed = re.findall(r"^::: \S+\.(\w+)$", PAGES["docs/api.md"], re.MULTILINE)
+    listed = re.findall(r"^::: herdsim\.(\w+)$", PAGES["docs/api.md"], re.MULTILINE)
     assert set(herdsim.__all__) - set(listed) == set()
 
 

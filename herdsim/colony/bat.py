@@ -38,6 +38,10 @@ class State(StrEnum):
     SWARMING = "swarming"
 
 
+# The rates test these at every candidate, and a member of an Enum is slow to look up.
+_ROOSTING, _FORAGING = State.ROOSTING, State.FORAGING
+
+
 class Bat(mesa.Agent):
     """One member of the colony. Her three traits have a mean of 1 across it.
 
@@ -68,13 +72,14 @@ class Bat(mesa.Agent):
         roost: Site,
     ) -> None:
         super().__init__(model)
+        self._scheduler = model.scheduler
         self.id = tag
         self.activity = activity
         self.lead_tendency = lead_tendency
         self.follow_tendency = follow_tendency
         self.patch = patch
         self.present = True
-        self.behaviour: str = State.ROOSTING
+        self.behaviour: str = _ROOSTING
         self.known: list[Site] = []
         self.roost = roost
         self.leader: Bat | None = None
@@ -104,7 +109,7 @@ class Bat(mesa.Agent):
     @property
     def position(self) -> Point:
         """Where she is now, in metres."""
-        now = self.model.clock
+        now = self._scheduler.now
         if self._motion and now > self._arrival:
             span, here = now - self._arrival, complex(*self.destination)
             here = self._motion.advance(here, span, self.model.noise)
@@ -118,7 +123,7 @@ class Bat(mesa.Agent):
     @property
     def is_home(self) -> bool:
         """Whether she is inside her group's roost."""
-        return self.behaviour is State.ROOSTING and self._last_entered is self.roost
+        return self.behaviour is _ROOSTING and self._last_entered is self.roost
 
     def knows(self, box: Site) -> bool:
         """Whether she has been to a box."""
@@ -140,7 +145,7 @@ class Bat(mesa.Agent):
 
     def emerge_rate(self, time: float) -> float:
         """Her rate of leaving the roost, by night."""
-        return self.model.settings.emerge_rate if self.behaviour is State.ROOSTING else 0.0
+        return self.model.settings.emerge_rate if self.behaviour is _ROOSTING else 0.0
 
     def search_rate(self, time: float) -> float:
         """Her rate of setting out to look for new boxes."""
@@ -156,19 +161,19 @@ class Bat(mesa.Agent):
 
     def return_rate(self, time: float) -> float:
         """Her rate of setting out for the day roost, after dawn."""
-        free = self.behaviour in (State.FORAGING, State.ROOSTING)
+        free = self.behaviour in (_FORAGING, _ROOSTING)
         return self.model.settings.return_rate if free and not self.is_home else 0.0
 
     def _readiness(self, time: float) -> float:
-        return self.model.darkness(time) if self.behaviour is State.FORAGING else 0.0
+        return self.model.darkness(time) if self.behaviour is _FORAGING else 0.0
 
     def start(self, trip: Iterator[float]) -> None:
         """Set out on a trip, or on a generator of waits, and go on with it after each wait."""
-        self._go_on(trip, self.model.clock)
+        self._go_on(trip, self._scheduler.now)
 
     def fly_to(self, destination: Point) -> float:
         """Turn straight towards a place, and return the hours that the flight will take."""
-        model, origin, now = self.model, self.position, self.model.clock
+        model, origin, now = self.model, self.position, self._scheduler.now
         hours = math.dist(origin, destination) / model.settings.speed * SECOND
         self._motion = None
         self._origin, self.destination = origin, destination
@@ -181,7 +186,7 @@ class Bat(mesa.Agent):
         """Move by an exact motion, in metres and hours, from now until her next flight."""
         here = motion.start(complex(*self.position))
         self._motion = motion
-        self.destination, self._arrival = (here.real, here.imag), self.model.clock
+        self.destination, self._arrival = (here.real, here.imag), self._scheduler.now
 
     def remove(self) -> None:
         """Leave the colony for good. Any bats that she was leading go back to foraging."""
@@ -202,7 +207,7 @@ class Bat(mesa.Agent):
 
     def forage(self) -> None:
         """Head for her patch, free to switch again."""
-        self.behaviour = State.FORAGING
+        self.behaviour = _FORAGING
         self.fly_to(self.patch)
 
     def search(self) -> Iterator[float]:
@@ -224,13 +229,13 @@ class Bat(mesa.Agent):
         """
         model = self.model
         first = model.draw_follower(self, model.bats)
-        if first is None or first.behaviour is not State.FORAGING:
+        if first is None or first.behaviour is not _FORAGING:
             return
         news = [box for box in self.known if box.first_occupied is None and not first.knows(box)]
         if not news:
             return
         box, followers = self._pick(news), [first]
-        free = [bat for bat in model.bats if bat.behaviour is State.FORAGING and not bat.knows(box)]
+        free = [bat for bat in model.bats if bat.behaviour is _FORAGING and not bat.knows(box)]
         while self.random.random() < model.settings.join_chance:
             free.remove(followers[-1])
             if (joiner := model.draw_follower(self, free)) is None:
@@ -254,8 +259,8 @@ class Bat(mesa.Agent):
 
     def go_home(self) -> Iterator[float]:
         """Fly to the day roost, swarm at its entrance and go in."""
-        if self.behaviour is State.ROOSTING:
-            self.emerge(self.model.clock)
+        if self.behaviour is _ROOSTING:
+            self.emerge(self._scheduler.now)
         self.behaviour = State.SWARMING
         roost = self.roost
         flight = self.fly_to(roost.position)
@@ -267,7 +272,7 @@ class Bat(mesa.Agent):
             return
         self.known.append(box)
         box.known_by.add(self)
-        learning = Learning(self.id, box.id, self.model.clock, source, teacher and teacher.id)
+        learning = Learning(self.id, box.id, self._scheduler.now, source, teacher and teacher.id)
         self.model.records.learnings.append(learning)
 
     def _set_out(self, trip: Callable[[], Iterator[float]], time: float) -> None:
@@ -276,12 +281,14 @@ class Bat(mesa.Agent):
     def _go_on(self, trip: Iterator[float], time: float) -> None:
         wait = next(trip, None) if self.present else None
         if wait is not None:
-            self.model.scheduler.at(time + wait, partial(self._go_on, trip))
+            self._scheduler.at(time + wait, partial(self._go_on, trip))
 
     def _look_around(self) -> Trip | None:
         model = self.model
-        here, reach, now = self.destination, model.settings.detection_range, model.clock
-        near = [box for box in model.boxes if math.dist(here, box.position) <= reach]
+        here, reach, now = self.destination, model.settings.detection_range, self._scheduler.now
+        west, east = here[0] - reach, here[0] + reach
+        near = [box for box in model.boxes if west <= box.position[0] <= east]
+        near = [box for box in near if math.dist(here, box.position) <= reach]
         found = [box for box in near if box.hung <= now and box.present and not self.knows(box)]
         if not found:
             return None
@@ -300,7 +307,7 @@ class Bat(mesa.Agent):
         """Each of the party circles for a while, and then passes the entrance."""
         delay = self._entry_delay()
         for follower in self._take_party():
-            arrival = partial(follower._follow_in, self, box, self.model.clock + delay)
+            arrival = partial(follower._follow_in, self, box, self._scheduler.now + delay)
             follower.start(Trip(follower._entry_delay(), arrival, follower._stop_following))
         return delay
 
@@ -308,7 +315,7 @@ class Bat(mesa.Agent):
         if not box.present:
             return None
         self.learn(box, "led", leader)
-        leading = Leading(leader.id, self.id, leader_entry, self.model.clock, box.id)
+        leading = Leading(leader.id, self.id, leader_entry, self._scheduler.now, box.id)
         self.model.records.leadings.append(leading)
         return self._visit(box)
 
@@ -322,7 +329,7 @@ class Bat(mesa.Agent):
         return self._pass(roost, 1 + (self.model.settings.swarm_passes - 1) * self.activity)
 
     def _go_in(self, roost: Site) -> None:
-        self.behaviour, self._last_entered = State.ROOSTING, roost
+        self.behaviour, self._last_entered = _ROOSTING, roost
         self.model.count_home(self)
 
     def _visit(self, box: Site) -> Trip | None:
@@ -333,7 +340,7 @@ class Bat(mesa.Agent):
 
     def _pass(self, site: Site, mean_passes: float) -> Trip | None:
         """Pass the entrance once, and then a geometric number of times more."""
-        self.model.records.add_pass(self, site, self.model.clock)
+        self.model.records.add_pass(self, site, self._scheduler.now)
         if self.random.random() * mean_passes < 1:
             return None
         gap = _SHORTEST_GAP + self.random.expovariate(1 / (_MEAN_GAP - _SHORTEST_GAP))

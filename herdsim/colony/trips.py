@@ -1,13 +1,14 @@
 """A trip: what a bat does after a switch, as steps with waits between them."""
 
-from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Self
 
 Step = float | Callable[[], "Step"] | Iterator[float] | None
 
+_NUMBERS = (float, int)
 
-class Trip(Iterator[float]):
+
+class Trip:
     """Yields each wait in hours, as a generator would. Unlike a generator, it can be copied.
 
     Args:
@@ -16,7 +17,7 @@ class Trip(Iterator[float]):
     """
 
     def __init__(self, *steps: Step) -> None:
-        self._steps = deque(steps)
+        self._steps = [*steps[::-1]]  # The next is last.
 
     def __iter__(self) -> Self:
         return self
@@ -24,14 +25,16 @@ class Trip(Iterator[float]):
     def __next__(self) -> float:
         steps = self._steps
         while steps:
-            step = steps.popleft()
+            step = steps.pop()
             while callable(step):
                 step = step()
-            if type(step) is Trip:
-                steps.extendleft(reversed(step._steps))
-            elif isinstance(step, float | int):
+            if step is None:
+                continue
+            if isinstance(step, _NUMBERS):
                 return step
-            elif step is not None and (wait := next(step, None)) is not None:
-                steps.appendleft(step)
+            if type(step) is Trip:
+                steps += step._steps
+            elif (wait := next(step, None)) is not None:
+                steps.append(step)
                 return wait
         raise StopIteration

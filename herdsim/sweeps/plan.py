@@ -157,7 +157,10 @@ class Plan:
         """Build one model, to check its changes and tables. Returns the pace of its rows."""
         try:
             model = self.template.model(scenario, rng=self.seed, **loaded)
-            for table in [*model.whole_tables().values(), *(t.columns for t in model.tables.values())]:
+            for table in [
+                *model.whole_tables().values(),
+                *(t.columns for t in model.tables.values()),
+            ]:
                 refuse_run_column(list(table))
             return model.rows_an_hour()
         except InputError:

@@ -114,7 +114,8 @@ class Animal(mesa.Agent):
         """Enter a state without moving."""
         if state == self.state or not self.present:
             return
-        position, now = self.position, self._scheduler.now
+        position = self.position
+        now = self._clock.time
         if self.state:
             self._end_spell(position, now - self._in_state_since)
         self.state = state

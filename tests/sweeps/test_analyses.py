@@ -20,7 +20,9 @@ def test_intervals_are_those_of_scipy():
     student = stats.ttest_1samp([11, 12, 14], 0).confidence_interval()
     wilson = stats.binomtest(3, 4).proportion_ci(method="wilson")
     for name, kind, expected in ("spread", "size", student), ("converged", "yes_or_no", wilson):
-        found = mean_and_interval(table, name, ["group"], Measure(name, kind)).loc[1, ["low", "high"]]
+        found = mean_and_interval(table, name, ["group"], Measure(name, kind)).loc[
+            1, ["low", "high"]
+        ]
         assert found.tolist() == pytest.approx(list(expected))
 
 

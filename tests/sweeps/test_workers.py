@@ -1,14 +1,10 @@
 """Real processes: local workers, the command, and a Dask cluster on this machine's loopback."""
 
-import json
 import os
 import socket
 import subprocess
 import sys
 import threading
-import time
-from contextlib import ExitStack
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -21,13 +17,6 @@ from herdsim.sweeps.journal import JOURNAL
 psutil = pytest.importorskip("psutil")
 COLONY = {"vary": {"rule": ["mine", "M1"]}, "replicates": 2, "seed": 1}
 COLONY["overrides"] = {"nights": 3, "bats": 5, "lead_rate": 2}
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def register_deadly_rule(tmp_path):
@@ -68,7 +57,9 @@ def test_a_rule_that_cannot_travel_is_refused(own_rules):
         sweep("colony", **COLONY)
 
 
-def test_a_killed_command_ends_its_worker_and_is_resumed(tmp_path, command, in_process, contents):
+def test_a_killed_command_ends_its_worker_and_is_resumed(
+    tmp_path, command, in_process, contents, wait_for
+):
     vary = ["followers=2,40", "collared=1,3"]  # Two animals cannot wear three collars.
     words = [
         "sweep",
@@ -110,36 +101,6 @@ def alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
-
-
-@pytest.fixture
-def cluster(tmp_path, request):
-    """The address of a scheduler with two workers or more, which work in a folder of their own."""
-    distributed = pytest.importorskip("distributed")
-    away = tmp_path / "cluster"
-    away.mkdir()
-    private = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
-    with ExitStack() as stack:
-
-        def start(*words):
-            process = subprocess.Popen([sys.executable, "-m", "dask", *words, *private], cwd=away)
-            stack.enter_context(process)
-            stack.callback(process.kill)
-            return psutil.Process(process.pid)
-
-        processes = [start("scheduler", "--port=0", "--scheduler-file=address.json")]
-        file = away / "address.json"
-        wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
-        address = json.loads(file.read_text())["address"]
-        worker = partial(
-            start, "worker", address, "--nthreads=1", "--no-nanny", "--local-directory=."
-        )
-        count = getattr(request, "param", 2)
-        processes += [worker() for _ in range(count)]
-        with distributed.Client(address, set_as_default=False) as client:
-            client.wait_for_workers(count, timeout=300)
-        assert {c.laddr.ip for each in processes for c in each.net_connections()} == {"127.0.0.1"}
-        yield address
 
 
 def test_a_cluster_gives_the_same_files_without_a_shared_disk_and_survives_a_death(

@@ -1,0 +1,52 @@
+"""The public names, which `__init__.py` loads on first use."""
+
+from .colony import Bat as Bat
+from .colony import ColonyModel as ColonyModel
+from .colony import ColonyScenario as ColonyScenario
+from .colony import recruitment_rule as recruitment_rule
+from .colony import simulate_colony as simulate_colony
+from .core.scenario import Key as Key
+from .core.scenario import Scenario as Scenario
+from .core.simulation import Simulation as Simulation
+from .core.tables import Measure as Measure
+from .core.tables import Run as Run
+from .core.tables import Table as Table
+from .data.events import read_events as read_events
+from .data.options import ReadOptions as ReadOptions
+from .data.options import Selection as Selection
+from .data.readings import read_readings as read_readings
+from .data.tracks import read_tracks as read_tracks
+from .dynamics.motions import Attracted as Attracted
+from .dynamics.motions import Motion as Motion
+from .dynamics.motions import Straight as Straight
+from .dynamics.motions import Wander as Wander
+from .errors import HerdsimWarning as HerdsimWarning
+from .errors import InputError as InputError
+from .explorer.server import explore as explore
+from .fitting.compare import compare_fits as compare_fits
+from .fitting.fit import fit_herd as fit_herd
+from .fitting.options import FitOptions as FitOptions
+from .fitting.results import FitResults as FitResults
+from .fitting.results import load_fit as load_fit
+from .herd import Follower as Follower
+from .herd import FollowLeader as FollowLeader
+from .herd import HerdModel as HerdModel
+from .herd import HerdScenario as HerdScenario
+from .herd import simulate_herd as simulate_herd
+from .leadership.inspection import inspect_tracks as inspect_tracks
+from .nullmodels.compare import compare_nulls as compare_nulls
+from .nullmodels.find import find_events as find_events
+from .nullmodels.models import NullModel as NullModel
+from .runs.animate import animate as animate
+from .runs.options import GifOptions as GifOptions
+from .runs.scenarios import load_scenario as load_scenario
+from .runs.simulate import simulate as simulate
+from .sweeps.options import SweepOptions as SweepOptions
+from .sweeps.workflow import sweep as sweep
+from .tracking.animal import Animal as Animal
+from .tracking.animal import Switch as Switch
+from .tracking.scenario import TrackedScenario as TrackedScenario
+from .tracking.simulation import TrackedSimulation as TrackedSimulation
+from .viz.picture import Picture as Picture
+
+__version__: str
