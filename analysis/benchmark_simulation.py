@@ -26,7 +26,7 @@ SHORTER = SMALL.replace(duration=20_000)
 
 def in_memory(scenario: HerdScenario, seed: int) -> int:
     """Build the model, run it and make its tables. Returns the number of fixes."""
-    return len(simulate_herd(scenario, seed=seed).tracks)
+    return len(simulate_herd(scenario, seed=seed).tables()["tracks"])
 
 
 def to_disk(scenario: HerdScenario, seed: int) -> int:

@@ -24,7 +24,7 @@ def test_a_run_is_animated_and_its_record_repeats_it(released, command, tmp_path
     for stem, table in run.tables().items():
         dates = list(table.select_dtypes("datetime"))
         stored = pd.read_csv(released / name / f"{stem}.csv", parse_dates=dates, dtype={"id": str})
-        pd.testing.assert_frame_equal(table.fillna(pd.NA), stored.fillna(pd.NA), check_dtype=False)
+        pd.testing.assert_frame_equal(table, stored.astype(table.dtypes))
 
 
 def test_a_fit_has_all_its_tables_and_serves_as_a_scenario(released):
@@ -36,6 +36,7 @@ def test_a_fit_has_all_its_tables_and_serves_as_a_scenario(released):
     assert len(herdsim.simulate(released / "fit", seed=1).tracks) == 45
 
 
+@pytest.mark.filterwarnings("ignore:.*so it is kept")  # That release kept no hashes.
 def test_a_sweep_is_resumed_with_nothing_left_to_do(released):
     folder, said = released / "sweep", []
     stored, truth = pd.read_csv(folder / "runs.csv"), pd.read_parquet(folder / "tables/truth")

@@ -98,13 +98,22 @@ class Experiment:
         if not self._unplanned:
             return self._planned
         changes = list(self._planned.changes)
-        actions = self._change_class.model_fields
-        together: dict[tuple[float, str], list[Logged]] = defaultdict(list)
+        actions = list(self._change_class.model_fields)
+        # One change holds all of an instant, unless its actions came in another order than its own.
+        groups: list[tuple[float, dict[str, list[Logged]]]] = []
+        reached = math.inf, 0
         for entry in _with_ids(self._unplanned):
-            together[entry.hour, entry.key if entry.key in actions else "set"].append(entry)
-        for (hour, action), own in together.items():
-            given = _as_keys(own) if action == "set" else [entry.value for entry in own]
-            changes.append(self._change_class(at=hour, **{action: given}))
+            action = entry.key if entry.key in actions else "set"
+            if entry.hour != reached[0] or actions.index(action) < reached[1]:
+                groups.append((entry.hour, defaultdict(list)))
+            reached = entry.hour, actions.index(action)
+            groups[-1][1][action].append(entry)
+        for hour, group in groups:
+            given = {
+                action: _as_keys(own) if action == "set" else [entry.value for entry in own]
+                for action, own in group.items()
+            }
+            changes.append(self._change_class(at=hour, **given))
         changes.sort(key=lambda change: change.at)
         return self._planned.model_copy(update={"changes": tuple(changes)})
 

@@ -3,11 +3,13 @@
 import ast
 import hashlib
 import inspect
+import io
+import marshal
 import pickle
 import sys
 from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -18,6 +20,8 @@ from herdsim.errors import InputError, describe_error, is_users
 from herdsim.runs.catalogue import MODELS, resolve
 
 Model = type[Simulation]
+
+_DEFINITIONS = ast.ClassDef | ast.FunctionDef
 
 
 def load_model(model: Model | str | Path) -> Model:
@@ -88,7 +92,9 @@ def pack(what: str, thing: Any) -> bytes:
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return cloudpickle.dumps(thing)
+        packed = io.BytesIO()
+        _Packer(packed).dump(thing)
+        return packed.getvalue()
     except Exception as error:
         raise InputError(
             f"The {what} cannot be sent to the workers: {error}. Let it use only plain data, and "
@@ -113,7 +119,13 @@ def unpack(what: str, packed: bytes) -> Any:
         ) from None
 
 
-_DEFINITIONS = ast.ClassDef | ast.FunctionDef
+class _Packer(cloudpickle.Pickler):
+    """Keeps the name of the file that code came from, which cloudpickle drops and errors need."""
+
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, CodeType):
+            return marshal.loads, (marshal.dumps(thing),)
+        return super().reducer_override(thing)
 
 
 def _is_model(thing: Any) -> bool:

@@ -9,9 +9,10 @@ import math
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 FEWEST_POINTS = 20
-_RESAMPLES = 200
+_HALVES = 50
 
 
 def sensitivity_indices(points: pd.DataFrame, keys: list[str], seed: int) -> pd.DataFrame:
@@ -39,16 +40,21 @@ def harmonics(points: int) -> int:
 
 
 def _analyse(values: np.ndarray, measure: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    from SALib.analyze import rbd_fast
+    """The indices, and half the width of their intervals.
 
-    problem = {"num_vars": values.shape[1], "names": list(range(values.shape[1]))}
-    with np.errstate(invalid="ignore"):  # A resample of a measure that is nearly constant
-        found = rbd_fast.analyze(
-            problem,
-            values,
-            measure,
-            M=harmonics(len(measure)),
-            num_resamples=_RESAMPLES,
-            seed=np.random.default_rng(seed),
-        )
-    return np.array(found["S1"]), np.array(found["S1_conf"])
+    SALib's own bootstrap repeats points, which passes for signal and makes intervals too wide.
+    So the variance is that among random halves: the jackknife of Shao and Wu (1989) for d = n / 2.
+    """
+    from SALib.analyze.rbd_fast import compute_first_order, permute_outputs, unskew_S1
+
+    count, rng = len(measure), np.random.default_rng(seed)
+    order = harmonics(count)
+
+    def indices(rows: np.ndarray) -> list[float]:
+        if np.ptp(measure[rows]) == 0:
+            return [0.0] * values.shape[1]
+        curves = (permute_outputs(key, measure[rows]) for key in values[rows].T)
+        return [unskew_S1(compute_first_order(each, order), order, len(rows)) for each in curves]
+
+    halves = [indices(rng.permutation(count)[: count // 2]) for _ in range(_HALVES)]
+    return np.array(indices(np.arange(count))), ndtri(0.975) * np.std(halves, axis=0, ddof=1)
