@@ -130,7 +130,7 @@ class Scheduler:
             del upcoming[-1]
             self.now = time
             rate = behaviour.rate(time)
-            if not 0.0 <= rate <= bound * _ROUNDING:
+            if not (0.0 <= rate <= bound or bound < rate <= bound * _ROUNDING):
                 raise RateError(_describe_breach(behaviour, time, rate, bound))
             if self.listener is not None:
                 self.listener(time, behaviour, level < rate)

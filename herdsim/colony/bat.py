@@ -169,7 +169,7 @@ class Bat(mesa.Agent):
 
     def start(self, trip: Iterator[float]) -> None:
         """Set out on a trip, or on a generator of waits, and go on with it after each wait."""
-        self._go_on(trip, self._scheduler.now)
+        self._go_on(trip if type(trip) is Trip else Trip(trip), self._scheduler.now)
 
     def fly_to(self, destination: Point) -> float:
         """Turn straight towards a place, and return the hours that the flight will take."""
@@ -212,8 +212,9 @@ class Bat(mesa.Agent):
 
     def search(self) -> Iterator[float]:
         """Fly somewhere at random, and visit the nearest unknown box if one is in range."""
+        model = self.model
         self.behaviour = State.EXPLORING
-        flight = self.fly_to(random_point(self.model.settings.extent, self.random))
+        flight = self.fly_to(random_point(model.settings.extent, model.random))
         return Trip(flight, self._look_around, self.forage)
 
     def revisit(self) -> Iterator[float]:
@@ -278,8 +279,8 @@ class Bat(mesa.Agent):
     def _set_out(self, trip: Callable[[], Iterator[float]], time: float) -> None:
         self.start(trip())
 
-    def _go_on(self, trip: Iterator[float], time: float) -> None:
-        wait = next(trip, None) if self.present else None
+    def _go_on(self, trip: Trip, time: float) -> None:
+        wait = trip.next_wait() if self.present else None
         if wait is not None:
             self._scheduler.at(time + wait, partial(self._go_on, trip))
 
@@ -340,10 +341,11 @@ class Bat(mesa.Agent):
 
     def _pass(self, site: Site, mean_passes: float) -> Trip | None:
         """Pass the entrance once, and then a geometric number of times more."""
+        random = self.model.random
         self.model.records.add_pass(self, site, self._scheduler.now)
-        if self.random.random() * mean_passes < 1:
+        if random.random() * mean_passes < 1:
             return None
-        gap = _SHORTEST_GAP + self.random.expovariate(1 / (_MEAN_GAP - _SHORTEST_GAP))
+        gap = _SHORTEST_GAP + random.expovariate(1 / (_MEAN_GAP - _SHORTEST_GAP))
         return Trip(gap, partial(self._pass, site, mean_passes))
 
     def _pick(self, boxes: list[Site]) -> Site:

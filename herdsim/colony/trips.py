@@ -23,6 +23,13 @@ class Trip:
         return self
 
     def __next__(self) -> float:
+        wait = self.next_wait()
+        if wait is None:
+            raise StopIteration
+        return wait
+
+    def next_wait(self) -> float | None:
+        """Take steps up to the next wait, and return it. None at the end."""
         steps = self._steps
         while steps:
             step = steps.pop()
@@ -37,4 +44,4 @@ class Trip:
             elif (wait := next(step, None)) is not None:
                 steps.append(step)
                 return wait
-        raise StopIteration
+        return None

@@ -58,7 +58,7 @@ class Picture:
         measures = model.checked_measures()
         table = pd.DataFrame(
             {
-                "Measure": [model.meanings.get(name, Measure("")).label for name in measures],
+                "Measure": [model.meanings.get(name, Measure(name)).label for name in measures],
                 "Name": list(measures),
                 "Value": pd.Series(list(measures.values()), dtype=object),
             }

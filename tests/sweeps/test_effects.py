@@ -30,7 +30,7 @@ def test_a_hypercube_names_the_key_that_matters(tmp_path, in_process):
 
 
 def test_a_control_shares_its_seeds_and_differences_are_paired(tmp_path, in_process):
-    keys = {"nights": 12, "bats": 10, "boxes": 8}
+    keys = {"changes.1.at": 170, "bats": 10, "boxes": 8}
     found = sweep("losing-informed-bats", replicates=5, overrides=keys, seed=1, out=tmp_path)
     control, treated = (runs for _, runs in found.runs.groupby("changes.1.remove.count"))
     assert control["seed"].tolist() == treated["seed"].tolist()
