@@ -11,6 +11,7 @@ import heapq
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -160,9 +161,10 @@ class Scheduler:
         # A draw in (0, total] can fall neither past the end nor on a bound of zero.
         chosen = edges.searchsorted((1 - self._rng.random(size)) * edges[-1])
         levels = self._rng.random(size) * bounds[chosen]
-        whose = [behaviours[index] for index in chosen.tolist()]
+        whose = itemgetter(*chosen.tolist())(behaviours)
         columns = (times.tolist(), whose, bounds[chosen].tolist(), levels.tolist())
-        self._upcoming = list(zip(*columns, strict=True))[::-1]
+        self._upcoming = list(zip(*columns, strict=True))
+        self._upcoming.reverse()
         return self._upcoming
 
     def _drop_retired(self) -> None:

@@ -121,7 +121,7 @@ class Animal(mesa.Agent):
         self.state = state
         self._in_state_since = now
         self._motion = motion = self.motion(state)
-        if not isinstance(motion, Motion):
+        if motion is None:
             raise InputError(f"{where(type(self).motion)} gave no Motion for the state {state!r}.")
         self._position = motion.start(position)
         self._switch_cells += (self.name, now, state)
@@ -152,7 +152,8 @@ class Animal(mesa.Agent):
     def _set_switches(self) -> None:
         for behaviour in self._behaviours:
             self._scheduler.remove(behaviour)
-        self._behaviours = [_Switching(self, switch).start() for switch in self.switches()]
+        switches = self.switches()
+        self._behaviours = [_Switching(self, each).start() for each in switches] if switches else ()
 
 
 class _Switching:

@@ -129,7 +129,7 @@ class Collars:
         else:
             self._fix_after_delays(time)
         if time and complete:
-            self.spread.rounds.append((first_member, len(truth)))
+            self.spread.rounds += (first_member, len(truth))
 
     def _fix_together(self, time: float) -> None:
         truth, tracks, error = self._truth, self._tracks, self._error

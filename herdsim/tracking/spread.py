@@ -17,11 +17,11 @@ class Spread:
         truth: The cells of the table `truth`.
 
     Attributes:
-        rounds: Where the members' rows of each round begin and end among those cells.
+        rounds: Where the members' rows of each round begin, and end, among those cells.
     """
 
     def __init__(self, truth: list[Any]) -> None:
-        self.rounds: list[tuple[int, int]] = []
+        self.rounds: list[int] = []
         self._truth = truth
         self._total = 0.0
         self._count = 0
@@ -34,7 +34,8 @@ class Spread:
     def sum_up(self) -> None:
         """Take in the rounds so far. This must be done before their rows are forgotten."""
         truth = self._truth
-        herds = (truth[first + _POSITION : end : TRUTH_COLUMNS] for first, end in self.rounds)
+        places = zip(self.rounds[::2], self.rounds[1::2], strict=True)
+        herds = (truth[first + _POSITION : end : TRUTH_COLUMNS] for first, end in places)
         for size, alike in groupby(filter(None, herds), len):
             spreads = np.fromiter(chain(*alike), complex).reshape(-1, size).std(axis=1)
             self._total += float(spreads.sum())
