@@ -46,7 +46,7 @@ class Bat(mesa.Agent):
     """One member of the colony. Her three traits have a mean of 1 across it.
 
     Attributes:
-        id: Her tag.
+        id: Her tag. It is also her `name`, by which changes find her.
         activity: Multiplies her rates of exploring and her passes while swarming.
         lead_tendency: A trait for recruitment rules to use.
         follow_tendency: Likewise.
@@ -73,7 +73,7 @@ class Bat(mesa.Agent):
     ) -> None:
         super().__init__(model)
         self._scheduler = model.scheduler
-        self.id = tag
+        self.id = self.name = tag
         self.activity = activity
         self.lead_tendency = lead_tendency
         self.follow_tendency = follow_tendency
@@ -95,11 +95,6 @@ class Bat(mesa.Agent):
         self._revisiting = add(self.revisit_rate, partial(self._set_out, self.revisit), 0, self)
         self._meeting = add(self.meeting_rate, self.meet, 0, self)
         self._returning = add(self.return_rate, partial(self._set_out, self.go_home), 0, self)
-
-    @property
-    def name(self) -> str:
-        """Her tag, by which changes name her."""
-        return self.id
 
     @property
     def boxes_known(self) -> int:

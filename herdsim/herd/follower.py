@@ -101,6 +101,10 @@ class Follower(Animal):
         self.model.waiting.pop(self, None)
         super().remove()
 
+    def _switch_to(self, state: str) -> None:
+        """With no leader, a switch to following leads to independence."""
+        self.become(INDEPENDENT if state == FOLLOWING and not self._leader.present else state)
+
     def _end_spell(self, position: complex, hours: float) -> None:
         self._hours_in[self.state] += hours
         if self.state == INDEPENDENT:

@@ -146,6 +146,9 @@ class Animal(mesa.Agent):
         """How long it has been in its present state."""
         return self._scheduler.now - self._in_state_since
 
+    def _switch_to(self, state: str) -> None:
+        self.become(state)
+
     def _end_spell(self, position: complex, hours: float) -> None:
         self._hours_in[self.state] += hours
 
@@ -182,4 +185,4 @@ class _Switching:
         return animal.model.movement_clock.pace * (rate(time) if callable(rate) else rate)
 
     def _happen(self, time: float) -> None:
-        self._animal.become(self._switch.target)
+        self._animal._switch_to(self._switch.target)

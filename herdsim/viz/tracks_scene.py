@@ -61,12 +61,12 @@ def tracks_scene(
     hours = timing(animals["hours"].min(), animals["hours"].max()) if count else timing(0, 0)
     numbers = list(range(states.shape[1]))
     table = animals[["id", "hours", "x", "y"]].join(states.set_axis(numbers, axis=1))
-    herd = np.array([sample(own, ["x", "y", *numbers], hours) for _, own in table.groupby("id")])
+    paths = np.array([sample(own, ["x", "y", *numbers], hours) for _, own in table.groupby("id")])
     way = None
     if leader is not None and len(leader):
         way = sample(leader, ["x", "y", "sd"] if "sd" in leader else ["x", "y"], hours)
     labels = [*map(str, states)], (clock or _as_hours)(hours), unit, title
-    draw = partial(_draw, herd[..., :2], herd[..., 2:].argmax(axis=2), way, *labels)
+    draw = partial(_draw, paths[..., :2], paths[..., 2:].argmax(axis=2), way, *labels)
     return Scene(draw, [state_colour(number) for number in numbers])
 
 
@@ -150,7 +150,7 @@ def sample(table: pd.DataFrame, columns: list[Any], hours: np.ndarray) -> np.nda
 
 
 def _camera(places: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each frame's centre, and half the height. It holds still unless the herd would look tiny."""
+    """Each frame's centre, and half the height. It holds still unless the group would look tiny."""
     low, high = np.fmin.reduce(places), np.fmax.reduce(places)
     middles = pd.DataFrame((low + high) / 2).interpolate(limit_direction="both").fillna(0)
     moving = gaussian_filter1d(middles.to_numpy(), _TRAIL / 2, axis=0, mode="nearest")

@@ -79,3 +79,9 @@ def test_a_state_of_ones_own_has_its_motion_and_its_share_of_time():
     spells = run.switches.assign(spell=range(len(run.switches)))[["id", "time", "spell"]]
     rows = pd.merge_asof(run.truth.query("state == 'grazing'"), spells, on="time", by="id")
     assert rows.groupby("spell")["x"].nunique().max() == 1 < rows.groupby("spell").size().max()
+
+
+def test_no_switch_of_ones_own_leads_back_to_a_leader_that_has_gone():
+    run = Grazers(rng=1, followers=50, changes=[{"at": 10, "remove": ["leader"]}]).run()
+    assert "grazing" in set(run.truth.query("time == 10")["state"])
+    assert set(run.switches.query("time >= 10")["state"]) == {"independent"}
