@@ -1,6 +1,5 @@
 """`herdsim events`."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +8,10 @@ import typer
 from herdsim.cli.options import Force, Out, echo_notes, file_or_none, reads
 from herdsim.data.options import ReadOptions, Selection
 from herdsim.data.shell import path_word, quoted
+from herdsim.nullmodels.options import Thresholds
 
 
-@reads("readings")
+@reads("readings", thresholds=Thresholds)
 def events(
     readings: Annotated[
         list[Path],
@@ -25,34 +25,17 @@ def events(
         ),
     ] = None,
     no_boxes: Annotated[bool, typer.Option("--no-boxes", help="Use no such dates.")] = False,
-    lf_delay: Annotated[
-        float,
-        typer.Option(metavar="MINUTES", help="Most time between a leader and her follower."),
-    ] = 5.0,
-    turnaround: Annotated[
-        float,
-        typer.Option(metavar="MINUTES", help="A bat away for longer comes back experienced."),
-    ] = 3.0,
-    deadline: Annotated[
-        datetime,
-        typer.Option(
-            metavar="HH:MM",
-            formats=["%H:%M", "%H:%M:00", "%H"],
-            help="When a box's readings end, on the date that it first became a day roost.",
-        ),
-    ] = "05:00",  # type: ignore[assignment]
     out: Out = Path("herdsim-events"),
     force: Force = False,
     *,
+    thresholds: Thresholds,
     selection: Selection,
     options: ReadOptions,
 ) -> None:
     """Infer who led whom to which box from RFID readings."""
     from herdsim.data.account import told
-    from herdsim.nullmodels.events import Thresholds
     from herdsim.nullmodels.find import write_events
 
-    thresholds = Thresholds(lf_delay, turnaround, deadline.time())
     found = write_events(
         readings,
         out,

@@ -31,8 +31,8 @@ class FitOptions:
             `normal:MEAN,SD` for a home or an effect.
         time_of_day: Let the switching rates follow the local day.
         covariates: Let them follow these columns of the tracks, with one value for each animal.
-        animal_covariates: Let them follow the columns of a table `id,NAME...`.
-        time_covariates: Let them follow the columns of a table `time,NAME...`. Each value holds
+        animal_covariates: Let them follow the columns of a table `id,NAME,NAME`.
+        time_covariates: Let them follow the columns of a table `time,NAME,NAME`. Each value holds
             until the next.
         allow_apart: Fit animals even if they never meet.
         truth: A simulation's truth.csv, folder or run, to show in the report.

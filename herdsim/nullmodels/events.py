@@ -13,38 +13,19 @@ Each box is treated on its own:
 
 import datetime
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from herdsim.caching import cached_jit
 from herdsim.errors import InputError
+from herdsim.nullmodels.options import Thresholds
 
 MAX_PAIRINGS = 2_000_000
 _MINUTE = 60_000_000  # Times are whole microseconds, so that a gap can equal a threshold exactly.
 _HOUR = 60 * _MINUTE
 _DAY = 24 * _HOUR
-
-
-@dataclass(frozen=True)
-class Thresholds:
-    """The three settings of event inference.
-
-    Attributes:
-        lf_delay: Most minutes between the leader's and the follower's reading.
-        turnaround: Minutes away from a box after which a bat counts as having come back.
-        deadline: Local time, on the date of first occupation, at which a box's readings end.
-    """
-
-    lf_delay: float = 5.0
-    turnaround: float = 3.0
-    deadline: datetime.time = datetime.time(5)
-
-    def __post_init__(self) -> None:
-        for name, minutes in ("--lf-delay", self.lf_delay), ("--turnaround", self.turnaround):
-            if not 0 <= minutes <= 24 * 60:
-                raise InputError(f"{name} must be from 0 to 1440 minutes, not {minutes:g}.")
 
 
 def infer_events(

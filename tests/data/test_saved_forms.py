@@ -162,7 +162,9 @@ def test_refusals_name_the_cause(file, content, name, message):
         read_tracks(file(content, name))
 
 
-@pytest.mark.parametrize("limit", ["sheets.MAX_ROWS", "files.MAX_BYTES", "rows.MAX_ANIMALS"])
+@pytest.mark.parametrize(
+    "limit", ["parsing.sheets.MAX_ROWS", "files.MAX_BYTES", "rows.MAX_ANIMALS"]
+)
 def test_limits(file, monkeypatch, limit):
     monkeypatch.setattr(f"herdsim.data.{limit}", 1)
     with pytest.raises(InputError, match="limit"):
