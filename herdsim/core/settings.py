@@ -104,6 +104,12 @@ class Settings(BaseModel):
             problems = [_describe(problem) for problem in error.errors()[:_ERRORS_SHOWN]]
             raise InputError(" ".join(problems)) from None
 
+    @classmethod
+    def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
+        """Let go of the variables around a class's definition, or a sweep would send them too."""
+        if cls.__pydantic_complete__:
+            cls.__pydantic_parent_namespace__ = None
+
     @field_validator("*", mode="before")
     @classmethod
     def _refuse_truth_as_number(cls, value: Any, info: ValidationInfo) -> Any:
