@@ -28,6 +28,10 @@ from .fitting.fit import fit_herd as fit_herd
 from .fitting.options import FitOptions as FitOptions
 from .fitting.results import FitResults as FitResults
 from .fitting.results import load_fit as load_fit
+from .flock import Flocker as Flocker
+from .flock import FlockModel as FlockModel
+from .flock import FlockScenario as FlockScenario
+from .flock import Neighbours as Neighbours
 from .herd import Follower as Follower
 from .herd import FollowLeader as FollowLeader
 from .herd import HerdModel as HerdModel

@@ -24,7 +24,7 @@ def test_a_run_is_animated_and_its_record_repeats_it(released, command, tmp_path
     for stem, table in run.tables().items():
         dates = list(table.select_dtypes("datetime"))
         stored = pd.read_csv(released / name / f"{stem}.csv", parse_dates=dates, dtype={"id": str})
-        pd.testing.assert_frame_equal(table, stored.astype(table.dtypes))
+        pd.testing.assert_frame_equal(table[[*stored]], stored.astype(table.dtypes[[*stored]]))
 
 
 def test_a_fit_has_all_its_tables_and_serves_as_a_scenario(released):

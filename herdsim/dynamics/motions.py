@@ -50,6 +50,7 @@ class Attracted(Motion):
     def __init__(self, centre: complex, pull: float, sd: float) -> None:
         self.centre = centre
         self.pull = pull
+        self.sd = sd
         self._settled_variance = sd**2 / (2 * pull)
 
     def advance(self, position: complex, span: float, noise: Noise) -> complex:

@@ -13,6 +13,7 @@ from herdsim.explorer.sliders import COLLAR_SLIDERS, Slider
 from herdsim.explorer.view import PLOT, TRAIL, View
 from herdsim.explorer.watched import Watched
 from herdsim.tracking.simulation import TrackedSimulation
+from herdsim.viz.scenery import Scenery
 
 MAX_ANIMALS = 500
 MAX_CANDIDATES = 300  # Expected in one look.
@@ -56,6 +57,8 @@ class Live(Watched):
         self.looks = 0
         self._cells_seen = 0
         self._owed = 0.0
+        self._standing: Any = None
+        self._scenery = Scenery()
         self.prepare()
         self.take_look()
         self._view = self.view_class(self)
@@ -65,6 +68,15 @@ class Live(Watched):
         if self.model.recorder.rows > MAX_ROWS:
             return "This run is as long as the explorer allows. Reset to start another."
         return super().ended
+
+    @property
+    def scenery(self) -> Scenery:
+        """The areas, routes and borders that now stand."""
+        standing = self.model.scenery_log.standing if self._tracked else None
+        if standing is not self._standing:
+            self._standing = standing
+            self._scenery = Scenery(standing or ())
+        return self._scenery
 
     def look_for(self, scenario: Any) -> float:
         """The hours between two looks, for a preset's scenario."""
@@ -119,9 +131,14 @@ class Live(Watched):
         """The numbers for the plots, now."""
         return self.model.checked_measures()
 
+    def label(self, animal: Any) -> str:
+        """What an animal's colour stands for."""
+        return getattr(animal, "state", "animal")
+
     def take_look(self) -> None:
         """Note where everyone is."""
         seen = [one for one in self.model.members() if getattr(one, "present", True)]
+        seen += self.model.outsiders() if self._tracked else []
         places = {
             one: place for one in seen if (place := getattr(one, "position", None)) is not None
         }
@@ -131,7 +148,7 @@ class Live(Watched):
             complex(*at) if isinstance(at, tuple) else at for at in places.values()
         ]
         codes = np.zeros(len(self.animals), int)
-        states = (getattr(one, "state", "animal") for one in places)
+        states = map(self.label, places)
         codes[columns] = [self.states.setdefault(state, len(self.states)) for state in states]
         self.trail.append((positions, codes))
         if self.looks % SAMPLE == 0:

@@ -1,8 +1,9 @@
 """The live pictures of animals in the plane, and plots of a model's measures."""
 
 import math
+from cmath import phase
 from collections import defaultdict
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ import numpy as np
 from herdsim.core.tables import Measure
 from herdsim.explorer.camera import Camera
 from herdsim.runs.own_code import is_built_in
-from herdsim.viz.colours import state_colour
-from herdsim.viz.svg import SIZE, draw, lines, marks, plotted, round_up
+from herdsim.viz.colours import THREATS, state_colours
+from herdsim.viz.svg import SIZE, arrows, draw, lines, marks, plotted, round_up
 
 TRAIL, PLOT = 120, 1920  # Their lengths, in looks
 PLOTS = ("first", "second", "third")
@@ -43,14 +44,24 @@ class View:
         """Keep the animals in view, with the latest part of their trails."""
         trail = self.live.trail
         recent = np.concatenate([trail[index][0] for index in (0, len(trail) // 2, -1)])
-        self.camera.follow(recent, 0.0, self.live.looks)
+        self.show(recent)
+
+    def show(self, points: np.ndarray, least_reach: float = 0.0) -> None:
+        """Keep points in view, with all of the scenery."""
+        self.camera.follow(
+            np.append(points, self.live.scenery.points), least_reach, self.live.looks
+        )
 
     def landmarks(self, leader: bool) -> dict[str, Any]:
-        """A `leader` with its trail, and a `home`, where a model has them."""
-        return {"leader": None, "home": None}
+        """The `leaders` with their trails, and their `homes`, where a model has them."""
+        return {"leaders": [], "homes": []}
 
-    def hidden_collar(self, leader: bool) -> str | None:
-        """The id of a collar that is not to be shown."""
+    def hidden_collars(self, leader: bool) -> list[str]:
+        """The ids of collars that are not to be shown."""
+        return []
+
+    def ahead_of(self, animal: Any) -> Any:
+        """The animal to which an arrow is drawn from this one, if any."""
         return None
 
     def plots(self) -> list[str]:
@@ -102,7 +113,8 @@ class View:
         steps = gap * np.arange(-(1500 // gap), 1500 // gap + 1)
         grid = marks(origin.real + steps - 1000j, "v3000")
         grid += marks(-1000 + 1j * (origin.imag + steps), "h3000")
-        return {"grid": grid, "side": side, "unit": self.live.unit, "map": None}
+        scenery = self.live.scenery.drawn(camera.place)
+        return {"grid": grid, "side": side, "unit": self.live.unit, "map": None, "scenery": scenery}
 
     def _truth(self, leader: bool) -> str:
         live = self.live
@@ -117,38 +129,68 @@ class View:
             places, states = live.trail[index]
             positions[row, : len(places)] = places
             codes[row, : len(places)] = states
+        jumps = live.scenery.jumps(np.diff(positions[:, present], axis=0))
         positions, codes = self.camera.place(positions[:, present]), codes[:, present]
         trails = defaultdict(list)
-        for path, states in zip(positions.T, codes.T, strict=True):
-            for start, end in pairwise([0, *np.flatnonzero(np.diff(states)) + 1, len(kept)]):
-                trails[states[start]].append(path[start : end + 1])
+        for path, states, cut in zip(positions.T, codes.T, jumps.T, strict=True):
+            for start, end in pairwise([0, *np.flatnonzero(np.diff(states) | cut) + 1, len(kept)]):
+                trails[states[start]].append(
+                    path[start : end + (end < len(kept) and not cut[end - 1])]
+                )
+        everyone = list(live.animals)
+        places = dict(
+            zip((everyone[column] for column in present), positions[-1].tolist(), strict=True)
+        )
+        marked = defaultdict(list)
+        for (animal, place), code in zip(places.items(), codes[-1].tolist(), strict=True):
+            heading = getattr(animal, "heading", None)
+            marked[code].append(
+                (place, -math.degrees(phase(heading)) if isinstance(heading, complex) else None)
+            )
+        colours = state_colours(live.states)
         layers = [
             {
                 "name": state,
                 "style": state if state in live.first_states else "other",
-                "colour": state_colour(code),
+                "colour": colours[state],
+                "threat": state in THREATS,
                 "trails": lines(trails[code]),
-                "animals": positions[-1, codes[-1] == code].tolist(),
+                "animals": marked[code],
             }
             for state, code in live.states.items()
         ]
-        shown = {"ground": self.ground(), "layers": layers} | self.landmarks(leader)
-        return draw("explorer/tracks.html", "truth", **shown)
+        size = _mark_size(len(places))
+        linked = [
+            (at, places[ahead])
+            for one, at in places.items()
+            if (ahead := self.ahead_of(one)) in places
+        ]
+        links = arrows(linked, short_by=14 * size)
+        shown = {"ground": self.ground(), "layers": layers, "size": size, "arrows": links}
+        return draw("explorer/tracks.html", "truth", **shown, **self.landmarks(leader))
 
     def _collars(self, leader: bool) -> str:
-        live, hidden = self.live, self.hidden_collar(leader)
+        live, hidden = self.live, self.hidden_collars(leader)
         removed = {one.name for one in live.animals if not one.present}
         stride = math.ceil(sum(map(len, live.fixes.values())) / _TRAIL_POINTS) or 1
-        tracks = [
-            self.camera.place(np.array(fixes)[::-stride])
+        seen = [
+            np.array(fixes)[::-stride]
             for name, fixes in live.fixes.items()
-            if name != hidden and name not in removed
+            if name not in hidden and name not in removed
         ]
+        tracks = [self.camera.place(fixes) for fixes in seen]
+        cuts = (np.flatnonzero(live.scenery.jumps(np.diff(fixes))) + 1 for fixes in seen)
         return draw(
             "explorer/tracks.html",
             "collars",
             ground=self.ground(),
-            tracks=lines(tracks),
+            tracks=lines(chain(*map(np.split, tracks, cuts))),
+            size=_mark_size(len(tracks)),
             earlier="".join(marks(track[1:3]) for track in tracks),
             latest=[complex(track[0]) for track in tracks],
         )
+
+
+def _mark_size(count: int) -> float:
+    """Marks shrink in a crowd."""
+    return round(min(max(math.sqrt(25 / max(count, 1)), 0.45), 1.0), 2)

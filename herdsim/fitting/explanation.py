@@ -12,7 +12,7 @@ from herdsim.dynamics.rates import DAY_COVARIATES
 from herdsim.errors import InputError
 from herdsim.fitting.truth import read_truth
 from herdsim.herd import HerdRun, HerdScenario
-from herdsim.herd.scenario import LEADER_ID
+from herdsim.herd.keys import LEADER_ID
 from herdsim.herd.sliders import HERD_SLIDERS
 from herdsim.inference.model import Model
 from herdsim.viz.svg import draw
@@ -51,8 +51,13 @@ def usable_part(run: HerdRun, settings: HerdScenario) -> tuple[HerdRun, float]:
     """A herd's latest fixes since its truth last changed, with that truth, and that hour.
 
     Raises:
-        InputError: If there are too few.
+        InputError: If there are too few, or the herd is not one that a fit knows.
     """
+    if not settings.plain:
+        raise InputError(
+            "A fit knows only a herd with one wandering leader, in which no animal looks at "
+            "another. Choose such a scenario, or download this run and analyse it yourself."
+        )
     since = max((one.hour for one in run.log if one.key not in _LEAVE_THE_TRUTH), default=0.0)
     fixes = run.tracks[run.tracks["time"] >= since]
     ids = fixes["id"].drop_duplicates().head(ANIMALS)

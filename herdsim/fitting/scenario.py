@@ -10,7 +10,8 @@ import numpy as np
 
 from herdsim.core.settings import with_changes
 from herdsim.fitting.folder import read_fit
-from herdsim.herd.scenario import LEADER_ID, MAX_FOLLOWERS, HerdScenario
+from herdsim.herd.keys import LEADER_ID
+from herdsim.herd.scenario import MAX_FOLLOWERS, HerdScenario
 from herdsim.inference.problem import prepare
 from herdsim.inference.result import Fit
 

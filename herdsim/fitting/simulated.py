@@ -15,7 +15,7 @@ from herdsim.errors import InputError
 from herdsim.fitting.explanation import explain_fit, usable_part
 from herdsim.herd import HerdRun, HerdScenario
 from herdsim.herd.follower import INDEPENDENT
-from herdsim.herd.scenario import LEADER_ID
+from herdsim.herd.keys import LEADER_ID, without_one_value
 from herdsim.inference.model import Model
 
 FACTOR = 2.0  # A positive parameter is pinned down if its interval is within this factor of it.
@@ -71,10 +71,11 @@ def fit_settings(scenario: HerdScenario, changes: Mapping[str, Any]) -> tuple[Mo
     if not (isinstance(minutes, int | float) and minutes > 0):
         raise InputError(f"max_minutes must be a number above 0, not {minutes!r}.")
     ids, shift = scenario.follower_ids, scenario.start_hour
+    seen = scenario.leader_collared or scenario.leader_fix_times
     model = Model(
         switching=any(own.lambda12 for own in scenario.follower_parameters()),
         leader="ou" if scenario.beta else "brownian",
-        leader_id=LEADER_ID if scenario.leader_collared or scenario.leader_fix_times else None,
+        leader_id=LEADER_ID if seen and not scenario.leaders else None,
         location_error=scenario.location_error,
         rest=scenario.rest_start > 0,
     ).replace(**{key: changes[key] for key in changes.keys() & {"switching"}})
@@ -142,6 +143,8 @@ def _true_values(scenario: HerdScenario, fitted: list[str]) -> dict[str, float]:
     for animal in scenario.animals.values():
         for name in animal.model_dump(exclude_none=True):
             true.pop(name, None)
+    for name in without_one_value(dict(scenario)):
+        true.pop(name, None)
     for effect, size in scenario.effects.items():
         if size and effect not in fitted:  # The fit sees only some average of this rate.
             true.pop(effect.partition("_")[0], None)

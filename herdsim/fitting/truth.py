@@ -20,7 +20,7 @@ from herdsim.data.tracks import Tracks
 from herdsim.dynamics.rates import DAY_COVARIATES, RATES, animal_factor
 from herdsim.errors import InputError
 from herdsim.herd.follower import FOLLOWING, INDEPENDENT
-from herdsim.herd.scenario import LEADER_ID
+from herdsim.herd.keys import LEADER_ID, without_one_value
 
 _COLUMNS = {"truth": ["id", "time", "x", "y"], "switches": ["id", "time"], "rest": ["time"]}
 
@@ -136,7 +136,7 @@ def _as_fitted(settings: dict, tracks: Tracks, centres: Mapping[str, float]) -> 
         if daily := complex(true.get(cos, 0), true.get(sin, 0)):
             daily *= cmath.exp(-1j * math.tau * ahead / 24)
             true[cos], true[sin] = round(daily.real, 12), round(daily.imag, 12)
-    return true
+    return {name: true[name] for name in true.keys() - without_one_value(settings)}
 
 
 def _shares(switches: pd.DataFrame, fixes: pd.DataFrame) -> dict[str, float]:

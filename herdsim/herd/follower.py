@@ -1,11 +1,12 @@
 """An animal that switches between following the leader and moving on its own."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from herdsim.dynamics.motions import Motion, Wander
 from herdsim.dynamics.rates import TimeFactor, stationary_share
+from herdsim.dynamics.wake import Wake
 from herdsim.herd.landscape import PlaceFactor
-from herdsim.herd.leader import FollowLeader
+from herdsim.herd.leader import FollowLeader, Leader
 from herdsim.herd.scenario import FollowerParameters
 from herdsim.tracking.animal import Animal
 
@@ -14,26 +15,39 @@ if TYPE_CHECKING:
 
 FOLLOWING = "following"
 INDEPENDENT = "independent"
+LEADING = "leading"
+FLEEING = "fleeing"
 
 
 class Follower(Animal):
-    """A member of the herd. It follows the leader, or is independent and wanders.
+    """A member of the herd. It follows its target, or is independent and wanders.
 
     To change when it switches, override `leave_rate` or `rejoin_rate`, and `rate_bound`. To change
     how it moves, override `motion`. To add a state, give it a motion there and `switches`.
 
     Attributes:
         name: Its id in the tables.
-        state: "following" or "independent". Change it with `switch` or `become`.
+        state: "following", "independent", "leading" or "fleeing". Change it with `switch` or
+            `become`.
         present: False before it enters and after it is removed.
+        target: The leader or the animal that it follows while it follows. Change it with `follow`.
+        ahead: Whom it is following now, if anyone.
+        leads: The leader that it is, if it leads.
+        on_course: Whether it is now moving as that leader.
     """
 
     model: "HerdModel"
+    holder = None  # Only a `Leader` has another animal stand for it.
 
     def __init__(self, model: "HerdModel", name: str, parameters: FollowerParameters) -> None:
         super().__init__(model, name)
         self.state = INDEPENDENT
-        self._leader = model.leader
+        self.target: Any = model.leader
+        self.ahead: Any = None
+        self.leads: Leader | None = None
+        self.on_course = False
+        self.wake: Wake | None = None
+        self.flight: Motion | None = None
         self._parameters = parameters
         self._following = self._wandering = self._motion
         self._switching = model.scheduler.add(self._switch_rate, self.switch, 0.0, owner=self)
@@ -42,6 +56,18 @@ class Follower(Animal):
     def parameters(self) -> FollowerParameters:
         """Its own alpha, sigma, sigma_bm, lambda12 and lambda21, which the scenario sets."""
         return self._parameters
+
+    @property
+    def rank(self) -> float:
+        """Its standing, as the scenario gives it. Higher is more dominant."""
+        own = self.model.settings.animals.get(self.name)
+        return (own.rank if own else None) or 0.0
+
+    @property
+    def family(self) -> str | None:
+        """Its family, as the scenario gives it."""
+        own = self.model.settings.animals.get(self.name)
+        return own.family if own else None
 
     def leave_rate(self, time: float) -> float:
         """The rate at which it stops following, per hour of travel."""
@@ -66,10 +92,34 @@ class Follower(Animal):
         )
 
     def motion(self, state: str) -> Motion:
-        """How it moves in a state: `FollowLeader`, or `Wander`."""
-        if state == FOLLOWING:
+        """How it moves in a state: `FollowLeader`, or `Wander`.
+
+        For an animal that leads, `FollowLeader` stands for the leader's own motion.
+        """
+        if state == INDEPENDENT:
+            return self._wandering
+        if state in (FOLLOWING, LEADING):
             return self._following
-        return self._wandering if state == INDEPENDENT else super().motion(state)
+        return self.flight if state == FLEEING and self.flight else super().motion(state)
+
+    def describe(self) -> tuple[Any, ...]:
+        """Its state, whom it follows, and its party: the id at the head of its chain."""
+        ahead = self.ahead
+        if ahead is None:
+            return self.state, None, (self.leads or self).name
+        return self.state, (ahead.holder or ahead).name, ahead.status[2]
+
+    def follow(self, target: Any) -> bool:
+        """Take another animal or a leader as its target, unless that would close a loop.
+
+        Returns:
+            Whether it has.
+        """
+        return self.model.ensure_society().chains.retarget(self, target)
+
+    def rejoin(self) -> None:
+        """Go back to following or leading, or to independence if there is no one to follow."""
+        self._switch_to(FOLLOWING)
 
     def enter(self, position: complex, state: str | None = None) -> None:
         """Join the herd here and now, by default in a state that is stationary for its rates."""
@@ -78,38 +128,63 @@ class Follower(Animal):
         self.position = position
         if state is None:
             apart = stationary_share(self.leave_rate(time), self.rejoin_rate(time))
-            strays = model.rngs["switching"].random() < apart or not self._leader.present
+            strays = model.rngs["switching"].random() < apart or not self.target.present
             state = INDEPENDENT if strays else FOLLOWING
         super().enter(position, state)
 
     def switch(self, time: float) -> None:
         """Stop following, or else start to if there is a leader, without moving."""
-        rejoins = self.state != FOLLOWING and self._leader.present
-        self.become(FOLLOWING if rejoins else INDEPENDENT)
+        if self.state == FOLLOWING or not self.target.present:
+            self.become(INDEPENDENT)
+        else:
+            self.become(LEADING if self.leads else FOLLOWING)
 
     def retune(self, parameters: FollowerParameters, position: complex) -> None:
         """Go on from a position with new parameters. The model calls this."""
         self._parameters = parameters
-        self._following = FollowLeader(self._leader, parameters.alpha, parameters.sigma)
+        self._following = FollowLeader(self.target, parameters.alpha, parameters.sigma)
         self._wandering = Wander(parameters.sigma_bm)
         if self.present:
             self.resume(position)
         self._scheduler.set_bound(self._switching, self.rate_bound())
 
+    def aim_at(self, target: Any) -> None:
+        """Go on with a target that the model has checked."""
+        self.target = target
+        self._following = FollowLeader(target, self._parameters.alpha, self._parameters.sigma)
+        if self.state == FOLLOWING and not target.present:
+            self.become(INDEPENDENT)
+        elif self.present:
+            self._take_up(self.motion(self.state), self.position)
+
     def remove(self) -> None:
         """Leave the simulation for good: no more switches, fixes or truth."""
         self.model.waiting.pop(self, None)
+        if self.model.society:
+            self.model.society.lose_follower(self)
         super().remove()
 
+    def _take_up(self, motion: Motion, position: complex) -> None:
+        self.ahead = motion.leader if isinstance(motion, FollowLeader) else None
+        if self.wake is None:
+            self._motion = motion
+            self._position = motion.start(position)
+            self.status = self.describe()
+        else:
+            self._motion = self.wake
+            self._position = self.model.ensure_society().take_up(self, motion, position)
+
     def _switch_to(self, state: str) -> None:
-        """With no leader, a switch to following leads to independence."""
-        self.become(INDEPENDENT if state == FOLLOWING and not self._leader.present else state)
+        """With no target, a switch to following leads to independence."""
+        if state == FOLLOWING and not self.target.present:
+            state = INDEPENDENT
+        self.become(LEADING if state == FOLLOWING and self.leads else state)
 
     def _end_spell(self, position: complex, hours: float) -> None:
         self._hours_in[self.state] += hours
         if self.state == INDEPENDENT:
             self.model.excursions += 1
-            self.model.excursion_reaches += abs(position - self._leader.position)
+            self.model.excursion_reaches += abs(position - self.target.position)
 
     def _varied(
         self, rate: float, by_time: TimeFactor, by_place: PlaceFactor, time: float
@@ -117,12 +192,12 @@ class Follower(Animal):
         if by_time.varies:
             rate *= by_time.at(time)
         if by_place.varies:
-            rate *= by_place.at(self.position, self.model.leader.position)
+            rate *= by_place.at(self.position, self.target.position)
         return rate
 
     def _switch_rate(self, time: float) -> float:
         if self.state == FOLLOWING:
             return self._clock.pace * self.leave_rate(time)
-        if self.state == INDEPENDENT and self.present and self._leader.present:
+        if self.state == INDEPENDENT and self.present and self.target.present:
             return self._clock.pace * self.rejoin_rate(time)
         return 0.0

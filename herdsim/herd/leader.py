@@ -1,16 +1,18 @@
 """The leader, the trailing points that it carries, and the motion of following it."""
 
 from math import expm1, sqrt
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import mesa
 
 from herdsim.core.draws import Noise
 from herdsim.dynamics.motions import Motion
 from herdsim.dynamics.trails import move_with_trails, single_transition
-from herdsim.herd.scenario import LEADER_ID
+from herdsim.dynamics.wake import Law, Wake
+from herdsim.herd.keys import LEADER_ID
 
 if TYPE_CHECKING:
+    from herdsim.herd.follower import Follower
     from herdsim.herd.model import HerdModel
 
 
@@ -23,31 +25,40 @@ class Leader(mesa.Agent):
     Attributes:
         name: Its id in the tables.
         present: False after it is removed.
-        trails: For each alpha in the herd, where a follower without noise would be at `time`.
+        plan: Its keys.
+        holder: The follower that leads, if one does. The leader is then wherever that animal is.
+        trails: In the paper's herd, for each alpha, where a follower without noise would be.
+        wake: Carries those points instead, in a herd with additions.
     """
 
     model: "HerdModel"
-    name = LEADER_ID
     state = None
+    ahead = None
+    family = None
 
-    def __init__(self, model: "HerdModel", position: complex) -> None:
+    def __init__(self, model: "HerdModel", position: complex, name: str = LEADER_ID) -> None:
         super().__init__(model)
+        self.name = name
+        self.status = (None, None, name)
         self.present = True
+        self.holder: Follower | None = None
+        self.wake: Wake | None = None
+        self.law = Law()
         self.trails: dict[float, complex] = {}
         self._position = position
         self._scheduler = model.scheduler
         self._clock = model.movement_clock
         self._noise = model.noise
         self._clock.carry = self._move
-        model.collars.add_reference(self, model.settings.leader_collared)
         self.retune()
+        model.collars.add_reference(self, self.plan.collared)
 
     @property
     def position(self) -> complex:
         """Where it is now."""
         if self._clock.time != self._scheduler.now:
             self._clock.catch_up(self._scheduler.now)
-        return self._position
+        return self._position if self.wake is None else self.wake.point(())
 
     @property
     def x(self) -> float:
@@ -69,12 +80,48 @@ class Leader(mesa.Agent):
         """What the movement clock read then."""
         return self._clock.reading
 
+    @property
+    def rank(self) -> float:
+        """Its standing. Higher is more dominant."""
+        return self.plan.rank
+
+    @property
+    def on_course(self) -> bool:
+        """False while the animal that leads is doing something else, such as fleeing."""
+        return self.holder is None or self.holder.on_course
+
+    @property
+    def body(self) -> Wake:
+        """The wake that moves by its law."""
+        wake = (self.holder or self).wake
+        assert wake is not None
+        return wake
+
+    @property
+    def coasting_point(self) -> complex:
+        """Where its momentum would carry it, if it meant to stop now."""
+        return self.position + self.law.memory * self.body.velocity
+
+    def steer(self, velocity: complex) -> None:
+        """Prefer this velocity from now on."""
+        self.catch_up()
+        self.law = self.law._replace(velocity=complex(velocity))
+        self.body.take_up(self.law)
+
+    def make_wake(self) -> None:
+        """Go over from the paper's motion to the general one, with a stationary velocity."""
+        self.wake = Wake(self._clock, self._noise, self.position)
+        self.wake.velocity = self.plan.speed_sd * self._noise()
+        self._clock.carry = None
+        self.steer(0j)
+
     def retune(self) -> None:
         """Take up the model's settings. Followers must then ask for their trails again."""
-        settings = self.model.settings
-        self._beta = settings.beta
-        self._rho = settings.rho
-        self._home = complex(settings.home_x, settings.home_y)
+        self.plan = plan = self.model.leader_plans[self.name]
+        self.law = Law(plan.rho, plan.beta, plan.home, plan.momentum, plan.speed_sd)
+        self._beta = plan.beta
+        self._rho = plan.rho
+        self._home = plan.home
         self.trails.clear()
 
     def trail(self, alpha: float) -> complex:
@@ -90,12 +137,14 @@ class Leader(mesa.Agent):
         self._clock.catch_up(self._scheduler.now)
 
     def remove(self) -> None:
-        """Leave for good. Its followers become independent, and have no one to rejoin."""
+        """Leave for good. Its followers go to another leader, or else become independent."""
         self.catch_up()
         self.present = False
+        if self.model.society:
+            self.model.society.lose_leader(self)
         for follower in self.model.followers:
-            if follower.state == "following":
-                follower.switch(self.time)
+            if follower.target is self and follower.state in ("following", "leading"):
+                follower.become("independent")
         self._clock.carry = None
         super().remove()
 
@@ -117,35 +166,36 @@ class Leader(mesa.Agent):
 
 
 class FollowLeader(Motion):
-    """Drawn to the leader L, as in Niu et al. (2022): dX = -alpha (X - L) dt + sigma dW.
+    """Drawn to a leader L, as in Niu et al. (2022): dX = -alpha (X - L) dt + sigma dW.
 
     The animal keeps its offset from the leader's trailing point for this alpha. That offset is
     drawn to 0, independently of every other animal. So each animal needs a motion of its own.
 
     Args:
-        leader: The herd's leader.
+        leader: The leader, or any follower.
         alpha: The pull, per hour.
         sigma: The sd of the animal's own noise in one hour.
     """
 
-    def __init__(self, leader: Leader, alpha: float, sigma: float) -> None:
-        self._leader = leader
-        self._trails = leader.trails
-        self._alpha = alpha
+    def __init__(self, leader: Any, alpha: float, sigma: float) -> None:
+        self.leader = leader
+        self.alpha = alpha
+        self.sigma = sigma
         self._settled_variance = sigma**2 / (2 * alpha)
         self._offset = 0j
         self._span = self._keep = self._spread = 0.0
 
     def start(self, position: complex) -> complex:
-        trail = self._trails.get(self._alpha) or self._leader.trail(self._alpha)
+        self._trails = self.leader.trails
+        trail = self._trails.get(self.alpha) or self.leader.trail(self.alpha)
         self._offset = position - trail
         return trail + self._offset
 
     def advance(self, position: complex, span: float, noise: Noise) -> complex:
         if span != self._span:  # From one round of fixes to the next, it is often the same.
-            decay = expm1(-self._alpha * span)
+            decay = expm1(-self.alpha * span)
             self._span = span
             self._keep = 1.0 + decay
             self._spread = sqrt(self._settled_variance * -decay * (2.0 + decay))
         self._offset = offset = self._offset * self._keep + noise() * self._spread
-        return self._trails[self._alpha] + offset
+        return self._trails[self.alpha] + offset

@@ -9,10 +9,12 @@ from herdsim.dynamics.rates import RATES
 from herdsim.errors import InputError
 from herdsim.explorer.live import Live
 from herdsim.explorer.view import TRAIL
-from herdsim.herd.follower import FOLLOWING, INDEPENDENT
+from herdsim.herd.follower import FOLLOWING, INDEPENDENT, LEADING
+from herdsim.herd.leader import Leader
 from herdsim.herd.model import HerdModel
+from herdsim.herd.picture import party_labels
 from herdsim.herd.scenario import HerdScenario
-from herdsim.herd.sliders import HERD_SLIDERS
+from herdsim.herd.sliders import HERD_SLIDERS, sliders_for_additions
 from herdsim.herd.theory import Expectation, has_theory
 from herdsim.herd.view import SCHEDULE, SCHEDULE_ROWS, HerdView
 from herdsim.scheduler import Behaviour
@@ -23,11 +25,11 @@ RUN = 400_000  # Looks
 
 
 class LiveHerd(Live):
-    """A `HerdModel` that runs on past its scenario's duration, for as long as anyone watches.
+    """A `HerdModel`. With no routes or predators, it runs on for as long as anyone watches.
 
     Attributes:
         theory: What is expected of it, unless it is a subclass or has no theory.
-        leader_trail: The leader's position at the recent looks.
+        leader_trails: Each leader's position at the recent looks.
         spells: For the first few followers, when each recent state began. None is after removal.
         candidates: Their recent candidate switches: the time, the id, and whether it was accepted.
     """
@@ -39,6 +41,8 @@ class LiveHerd(Live):
     model: HerdModel
 
     def look_for(self, scenario: HerdScenario) -> float:
+        if not scenario.plain:  # Its story has a length, and its own pace.
+            return super().look_for(scenario)
         return min(LOOK, scenario.fix_interval / 8)
 
     def build(self, model: type[Simulation], settings: HerdScenario, seed: int) -> Any:
@@ -51,11 +55,19 @@ class LiveHerd(Live):
         self._check_rate(settings, loaded.get("raster") or settings.checked_raster())
         known = model is HerdModel and has_theory(settings) and not settings.changes
         self.theory = Expectation(settings, self.look) if known else None
-        endless = settings.replace(duration=max(settings.duration, RUN * self.look))
-        return model(endless, rng=seed, **loaded)
+        if not (settings.route or settings.leaders or settings.predators):
+            settings = settings.replace(duration=max(settings.duration, RUN * self.look))
+        return model(settings, rng=seed, **loaded)
 
     def prepare(self) -> None:
-        self.leader_trail: deque[complex] = deque(maxlen=TRAIL)
+        leaders = self.model.leaders
+        self.leader_trails: dict[Leader, deque[complex]] = {
+            one: deque(maxlen=TRAIL) for one in leaders.values()
+        }
+        if len(leaders) > 1:
+            self.states = {name: code for code, name in enumerate(party_labels(list(leaders)))}
+        if not self.settings.plain:
+            self.sliders += sliders_for_additions(self.settings)
         self._shown = {one.name: one for one in self.model.members()[:SCHEDULE_ROWS]}
         self.spells: dict[str, deque[tuple[float, str | None]]] = {
             name: deque() for name in self._shown
@@ -72,6 +84,11 @@ class LiveHerd(Live):
         if self.theory:
             self.theory.retune(self.settings)
 
+    def label(self, animal: Any) -> str:
+        leaders, party = self.model.leaders, animal.status[2]
+        in_party = len(leaders) > 1 and party in leaders and animal.state in (FOLLOWING, LEADING)
+        return f"with {party}" if in_party else animal.state
+
     def plotted(self) -> dict[str, float]:
         model, theory = self.model, self.theory
         return {
@@ -85,7 +102,8 @@ class LiveHerd(Live):
         if self.theory and self.looks:
             self.theory.advance()
         super().take_look()
-        self.leader_trail.append(self.model.leader.position)
+        for leader, way in self.leader_trails.items():
+            way.append(leader.position)
         self._note_spells()
         oldest = self.model.clock - SCHEDULE * self.look
         while self.candidates and self.candidates[0][0] < oldest:

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from herdsim.core.tables import Run
-from herdsim.herd.follower import FOLLOWING, INDEPENDENT
+from herdsim.herd.follower import FOLLOWING, INDEPENDENT, LEADING
 from herdsim.herd.model import HerdModel
-from herdsim.herd.scenario import LEADER_ID
 from herdsim.viz.picture import Picture
 from herdsim.viz.words import number
 
@@ -20,7 +19,19 @@ class HerdPicture(Picture):
 
     title = "A simulated herd"
     first_states = (FOLLOWING, INDEPENDENT)
-    leader = LEADER_ID
+
+    def leaders(self, truth: pd.DataFrame) -> list[str]:
+        return list(truth["id"][truth["state"] == ""].unique())
+
+    def coloured(self, truth: pd.DataFrame) -> tuple[pd.Series, list[str]]:
+        """With several leaders, those who follow are coloured by their party."""
+        states, names = super().coloured(truth)
+        if len(leaders := self.leaders(truth)) < 2:
+            return states, names
+        in_party = states.isin([FOLLOWING, LEADING]) & truth["party"].isin(leaders)
+        labels = states.mask(in_party, "with " + truth["party"].fillna(""))
+        rest = [name for name in names if (labels == name).any()]
+        return labels, list(dict.fromkeys([*party_labels(leaders), *rest]))
 
     def figures(self, model: HerdModel, run: Run) -> dict[str, Any]:
         figures = super().figures(model, run)
@@ -46,6 +57,12 @@ class HerdPicture(Picture):
             table.columns = ["Habitat", "Positions", "Share of all", "Share independent"]
             summaries[f"States by habitat, up to hour {number(run.hours, 6)}"] = table
         return summaries
+
+
+def party_labels(leaders: list[str]) -> list[str]:
+    """The legend for several leaders, in an order that leaves strays their usual colour."""
+    first, *others = (f"with {name}" for name in leaders)
+    return [first, INDEPENDENT, *others]
 
 
 def _landscape(model: HerdModel, run: Run) -> "tuple[Habitat, pd.DataFrame] | None":

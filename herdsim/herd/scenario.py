@@ -9,26 +9,39 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from herdsim.core.settings import Settings, suggest
+from herdsim.core.settings import suggest
 from herdsim.data.raster import Raster
 from herdsim.dynamics.rates import DAY_COVARIATES, RATES, StepFunction, TimeFactor, animal_factor
 from herdsim.errors import InputError
+from herdsim.herd.checks import MAX_CHAIN, added_events, check_additions
+from herdsim.herd.detours import Detours, detours_for
+from herdsim.herd.keys import (
+    LEADER_ID,
+    AfterRoute,
+    Animal,
+    LeaderPlan,
+    OwnLeader,
+    OwnParameters,
+    Route,
+    Threat,
+)
 from herdsim.herd.landscape import DISTANCE, VALUE, HabitatMap, PlaceFactor
-from herdsim.tracking.scenario import NonNegative, Positive, TrackedScenario
-
-LEADER_ID = "leader"
+from herdsim.tracking.areas import Areas
+from herdsim.tracking.scenario import Coordinate, NonNegative, Positive, TrackedScenario
 
 MAX_FOLLOWERS = 200_000
 MAX_ALPHAS = 64
 MAX_POSITIONS = 100_000_000
 MAX_EVENTS = 200_000_000
 
-Coordinate = Annotated[float, Field(ge=-1e12, le=1e12)]
-
 _FIXED_AT_START = {
     *("ids", "leader_collared", "leader_fix_times", "habitat"),
     *("start", "start_sd", "leader_x", "leader_y", "leader_sd"),
 }
+_ADDITIONS = (
+    *("calves", "target_rate", "leaders", "led_by", "handover_rate", "momentum", "speed_sd"),
+    *("route", "areas", "avoid", "active_hours", "predators"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,25 +53,6 @@ class FollowerParameters:
     sigma_bm: float
     lambda12: float
     lambda21: float
-
-
-class Animal(Settings):
-    """How one follower differs from the rest. A key left out takes the herd's value."""
-
-    alpha: Positive | None = None
-    sigma: NonNegative | None = None
-    sigma_bm: NonNegative | None = None
-    lambda12: NonNegative | None = None
-    lambda21: NonNegative | None = None
-    x: Coordinate | None = None
-    y: Coordinate | None = None
-    fix_times: tuple[NonNegative, ...] | None = None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if (self.x is None) != (self.y is None):
-            raise ValueError("Give both x and y, or neither.")
-        return self
 
 
 class HerdScenario(TrackedScenario):
@@ -99,6 +93,46 @@ class HerdScenario(TrackedScenario):
     leader_fix_times: tuple[NonNegative, ...] | None = None
 
     animals: dict[str, Animal] = Field(default_factory=dict)
+    calves: Annotated[int, Field(ge=0)] = 0
+    calf: OwnParameters = OwnParameters()
+
+    target_rate: NonNegative = 0.0
+    targets: Literal["any", "leaders"] = "any"
+    rank_effect: Coordinate = 0.0
+    kin_effect: Coordinate = 0.0
+    target_reach: Positive | None = None
+    longest_chain: Annotated[int, Field(ge=1, le=MAX_CHAIN)] = 6
+
+    leaders: dict[str, OwnLeader] = Field(default_factory=dict)
+    led_by: str | None = None
+    handover_rate: NonNegative = 0.0
+
+    momentum: NonNegative = 0.0
+    speed_sd: NonNegative = 0.0
+    route: Route = ()
+    speed: Positive | None = None
+    after_route: AfterRoute = "stay"
+    areas: Areas = Field(default_factory=dict)
+    avoid: tuple[str, ...] = ()
+    clearance: Positive | None = None
+    look_interval: Positive = 0.1
+
+    active_hours: tuple[Annotated[float, Field(ge=0, le=24)], ...] = ()
+    active_width: Positive = 2.0
+    rhythm: Annotated[float, Field(ge=0, le=10)] = 2.0
+
+    predators: dict[str, Threat] = Field(default_factory=dict)
+    flee_speed: Positive | None = None
+    startle_rate: NonNegative = 60.0
+    calm_rate: Positive = 12.0
+    alarm_radius: NonNegative = 0.0
+    alarm_rate: NonNegative = 120.0
+
+    @property
+    def plain(self) -> bool:
+        """Whether there is one wandering leader, no animal looks at another, and no daily rest."""
+        added = any(getattr(self, key) for key in _ADDITIONS)
+        return not (added or any(one.follows is not None for one in self.animals.values()))
 
     @property
     def follower_ids(self) -> tuple[str, ...]:
@@ -120,13 +154,18 @@ class HerdScenario(TrackedScenario):
         given[LEADER_ID] = self.leader_fix_times
         return {name: times for name, times in given.items() if times is not None}
 
+    @property
+    def rest_bound(self) -> float:
+        """A number that neither rate of rest exceeds at any time of day."""
+        return max(self.rest_start, self.rest_end * math.exp(self.rhythm * bool(self.active_hours)))
+
     @classmethod
     def is_fixed(cls, key: str) -> bool:
         return key in _FIXED_AT_START or super().is_fixed(key)
 
     def fixed_differences(self, new: Self) -> list[str]:
-        moved = self._starts_and_timetables() != new._starts_and_timetables()
-        return super().fixed_differences(new) + ["an animal's x, y or fix_times"] * moved
+        old, changed = self._fixed_in_tables(), new._fixed_in_tables()
+        return super().fixed_differences(new) + [what for what in old if old[what] != changed[what]]
 
     def resized(self, key: str, value: Any) -> Self:
         if key != "followers":
@@ -138,6 +177,7 @@ class HerdScenario(TrackedScenario):
             followers=value,
             ids=self.ids and names,
             collared=self.collared and min(self.collared, value),
+            calves=min(self.calves, value // 2),
             animals={name: one for name, one in self.animals.items() if name in names},
             animal_covariates={
                 name: [column[index % len(column)] for index in range(value)]
@@ -165,6 +205,46 @@ class HerdScenario(TrackedScenario):
         contents[file] = raster
         return {"raster": raster}
 
+    def bonds(self) -> dict[str, str]:
+        """Whom each animal with a fixed bond follows. The first calf has the first mother."""
+        ids = self.follower_ids
+        bonds = dict(zip(ids[self.followers - self.calves :], ids, strict=False))
+        return bonds | {
+            name: one.follows for name, one in self.animals.items() if one.follows is not None
+        }
+
+    def leader_plans(self) -> dict[str, LeaderPlan]:
+        """Each leader's keys, by its id."""
+        shared = LeaderPlan(
+            start=self.start_centre,
+            home=complex(self.home_x, self.home_y),
+            beta=self.beta,
+            rho=self.rho,
+            momentum=self.momentum,
+            speed_sd=self.speed_sd,
+            route=self.route,
+            speed=self.speed or 0.0,
+            after_route=self.after_route,
+            led_by=self.led_by,
+            rank=0.0,
+            collared=self.leader_collared,
+        )
+        return {name: own.plan(shared) for name, own in self.leaders.items()} or {LEADER_ID: shared}
+
+    def detours(self, raster: Raster | None) -> Detours | None:
+        """The ways round the areas and the avoided classes of the map, if there are any."""
+        if not (self.clearance and (self.areas or (self.avoid and raster))):
+            return None
+        classes = self.habitat.classes if self.habitat and raster else {}
+        avoided = tuple((name, classes[name]) for name in self.avoid if name in classes)
+        return detours_for(tuple(self.areas.items()), avoided, raster, self.clearance)
+
+    def check_routes(self, raster: Raster | None = None) -> None:
+        """Refuse a route that the areas block. Those of a map are known only with the map."""
+        if detours := self.detours(raster):
+            for name, plan in self.leader_plans().items():
+                detours.check(name, [plan.start, *(point.place for point in plan.route)])
+
     def newcomer_parameters(self) -> FollowerParameters:
         """The parameters of a follower that is added during a run: the herd's own."""
         if self.animal_covariates:
@@ -174,11 +254,12 @@ class HerdScenario(TrackedScenario):
     def follower_parameters(self) -> list[FollowerParameters]:
         """Each follower's parameters, in the order of the ids."""
         herd = self._shared_parameters()
-        if not (self.animals or self.animal_covariates):
+        if not (self.animals or self.animal_covariates or self.calves):
             return [FollowerParameters(**herd)] * self.followers
+        calf = herd | self.calf.model_dump(exclude_none=True)
         everyone = []
         for index, name in enumerate(self.follower_ids):
-            own = dict(herd)
+            own = dict(calf if index >= self.followers - self.calves else herd)
             if name in self.animals:
                 own |= self.animals[name].model_dump(include=set(herd), exclude_none=True)
             values = {key: column[index] for key, column in self.animal_covariates.items()}
@@ -201,6 +282,8 @@ class HerdScenario(TrackedScenario):
             return None
         raster = loaded or self.habitat.load()
         self.habitat.check(raster, self.start_centre)
+        for _, stage in self.stages():
+            stage.check_routes(raster)
         self.check_events(raster)
         return raster
 
@@ -210,9 +293,11 @@ class HerdScenario(TrackedScenario):
 
     def implied_positions(self) -> float:
         """About how many true positions a run records. The fixes are among them."""
-        on_schedule = (self._most_followers() + 1) * math.ceil(self.duration / self.fix_interval)
+        others = (len(self.leaders) or 1) + len(self.predators)
+        rounds = math.ceil(self.duration / self.fix_interval)
+        on_schedule = (self._most_followers() + others) * rounds
         listed = sum(map(len, self.timetables.values()))
-        return on_schedule * (1 if self.in_step else 3) + 2 * listed
+        return on_schedule * (1 if self.in_step else 2 + others) + (1 + others) * listed
 
     def implied_rows(self) -> float:
         return self.implied_positions() + self.implied_events()
@@ -222,18 +307,21 @@ class HerdScenario(TrackedScenario):
         leave, rejoin = (
             self.time_factor(rate).bound * self.place_factor(rate, raster).bound for rate in RATES
         )
-        rest = max(self.rest_start, self.rest_end) if self.rest_start else 0.0
+        rest = self.rest_bound if self.rest_start else 0.0
         switching = sum(
             max(own.lambda12 * leave, own.lambda21 * rejoin) for own in self.follower_parameters()
         )
-        return (rest + switching * self._most_followers() / self.followers) * self.duration
+        most = self._most_followers()
+        added = 0.0 if self.plain else added_events(self, most)
+        return (rest + switching * most / self.followers) * self.duration + added
 
     def check_events(self, raster: Raster | None = None) -> None:
         """Refuse a run with too many switches. The values of a habitat's map may add to them."""
         if (events := self.implied_events(raster)) > MAX_EVENTS:
             raise InputError(
                 f"This scenario implies {events:.3g} candidate switches, and the limit is "
-                f"{MAX_EVENTS:,}. Lower followers, duration, the rates or their effects."
+                f"{MAX_EVENTS:,}. Lower followers, duration, the rates or their effects"
+                f"{'' if self.plain else ', or raise look_interval'}."
             )
 
     @model_validator(mode="after")
@@ -241,6 +329,9 @@ class HerdScenario(TrackedScenario):
         self._check_animals()
         self._check_collars()
         self._check_covariates()
+        if not self.plain:
+            check_additions(self)
+            self.check_routes()
         self._check_size()
         return self
 
@@ -250,9 +341,18 @@ class HerdScenario(TrackedScenario):
     def _most_followers(self) -> int:
         return self.followers + sum(change.added for change in self.changes)
 
-    def _starts_and_timetables(self) -> dict[str, tuple]:
-        given = {name: (one.x, one.y, one.fix_times) for name, one in self.animals.items()}
-        return {name: values for name, values in given.items() if values != (None, None, None)}
+    def _fixed_in_tables(self) -> dict[str, dict[str, tuple]]:
+        starts = {name: (one.place, one.fix_times) for name, one in self.animals.items()}
+        return {
+            "an animal's x, y or fix_times": {n: v for n, v in starts.items() if v != (None, None)},
+            "the leaders or their x, y or collared": {
+                name: (one.place, one.collared) for name, one in self.leaders.items()
+            },
+            "the predators, but for their speed and radius": {
+                name: (one.place, one.distance, one.arrives, one.leaves)
+                for name, one in self.predators.items()
+            },
+        }
 
     def _check_animals(self) -> None:
         if self._most_followers() > MAX_FOLLOWERS:

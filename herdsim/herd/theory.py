@@ -26,7 +26,8 @@ _GAP = np.array([0.0, 1.0, -1.0])
 
 def has_theory(settings: HerdScenario) -> bool:
     """Whether the followers are alike, start together and switch at constant rates."""
-    return settings.start == "together" and not (settings.animals or any(settings.effects.values()))
+    simple = settings.plain and settings.start == "together"
+    return simple and not (settings.animals or any(settings.effects.values()))
 
 
 class Expectation:

@@ -9,7 +9,6 @@ import numpy as np
 
 from herdsim.explorer.view import TRAIL, View
 from herdsim.herd.backdrop import backdrop
-from herdsim.herd.scenario import LEADER_ID
 from herdsim.viz.colours import state_colour
 from herdsim.viz.svg import SIZE, draw, lines, marks
 
@@ -32,22 +31,26 @@ class HerdView(View):
 
     def aim_camera(self) -> None:
         live = self.live
-        leader = [live.leader_trail[-1]] * live.model.leader.present
-        roaming = 1.5 * live.model.settings.rho * math.sqrt(TRAIL * live.look)
-        self.camera.follow(np.append(live.trail[-1][0], leader), roaming, live.looks)
+        places = live.trail[-1][0][[column for one, column in live.animals.items() if one.in_group]]
+        leaders = [way[-1] for one, way in live.leader_trails.items() if one.present]
+        roaming = 1.5 * live.model.leader.plan.rho * math.sqrt(TRAIL * live.look)
+        sights = [2 * threat.radius for threat in live.settings.predators.values()]
+        self.show(np.append(places, leaders), max([roaming, *sights]))
 
     def landmarks(self, leader: bool) -> dict[str, Any]:
-        model, place = self.live.model, self.camera.place
-        way = place(np.array(self.live.leader_trail))
-        home = place(complex(model.settings.home_x, model.settings.home_y))
-        shown = leader and model.leader.present
+        place, everyone = self.camera.place, self.live.leader_trails
+        ways = [place(np.array(way)) for one, way in everyone.items() if leader and one.present]
         return {
-            "leader": {"trail": lines([way]), "at": way[-1]} if shown else None,
-            "home": complex(home) if model.settings.beta else None,
+            "leaders": [{"trail": lines([way]), "at": way[-1]} for way in ways],
+            "homes": [complex(place(one.plan.home)) for one in everyone if one.plan.beta],
         }
 
-    def hidden_collar(self, leader: bool) -> str | None:
-        return None if leader and self.live.model.leader.present else LEADER_ID
+    def hidden_collars(self, leader: bool) -> list[str]:
+        return [one.name for one in self.live.leader_trails if not (leader and one.present)]
+
+    def ahead_of(self, animal: Any) -> Any:
+        ahead = getattr(animal, "ahead", None)
+        return ahead and (ahead.holder or ahead)
 
     def ground(self) -> dict[str, Any]:
         ground = super().ground() | {"map": self._map}
@@ -81,11 +84,12 @@ class HerdView(View):
             [point(time, name) for time, name, switched in live.candidates if switched == taken]
             for taken in (True, False)
         )
+        states = dict.fromkeys([*live.first_states, *sorted(filter(None, bands))])
         height = 0.8 * SIZE / count
         return draw(
             "herd/live.html",
             "schedule",
-            bands=[(code, state_colour(code), lines(bands[s])) for s, code in live.states.items()],
+            bands=[(code, state_colour(code), lines(bands[s])) for code, s in enumerate(states)],
             height=height,
             accepted=marks(accepted),
             rejected=marks(np.array(rejected) - 0.5j * height, f"v{height:.0f}"),

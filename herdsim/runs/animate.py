@@ -22,6 +22,9 @@ from herdsim.viz.picture import Timing
 
 MAX_FILE_BYTES = 500_000_000
 
+_OPTIONAL_TABLES = ("changes", "scenery")
+_OPTIONAL_COLUMNS = ("state", "follows", "party")
+
 
 def animate(
     source: Any,
@@ -86,13 +89,13 @@ def _scene(source: Any, model: Model | str | None, timing: Timing) -> Scene:
 
 
 def _take(run: Run, stem: str, columns: Mapping[str, Any]) -> pd.DataFrame:
-    table = getattr(run, stem, pd.DataFrame())
+    table = getattr(run, stem, pd.DataFrame(columns=list(columns) * (stem in _OPTIONAL_TABLES)))
     return table[_wanted(table.columns, stem, columns)]
 
 
 def _read(folder: Path, stem: str, columns: Mapping[str, Any]) -> pd.DataFrame:
     path = folder / f"{stem}.csv"
-    if stem == "changes" and not path.exists():
+    if stem in _OPTIONAL_TABLES and not path.exists():
         return pd.DataFrame(columns=list(columns))
     wanted = _wanted(pd.read_csv(path, nrows=0).columns if path.exists() else (), stem, columns)
     if path.stat().st_size > MAX_FILE_BYTES:
@@ -107,8 +110,7 @@ def _read(folder: Path, stem: str, columns: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def _wanted(present: Any, stem: str, columns: Mapping[str, Any]) -> list[str]:
-    """Animals need not have a state."""
-    needed = [name for name in columns if name != "state"]
+    needed = [name for name in columns if name not in _OPTIONAL_COLUMNS]
     if not {*needed} <= {*present}:
         raise InputError(
             f"The GIF needs a table {stem} with the columns {', '.join(needed)}. If the model has "

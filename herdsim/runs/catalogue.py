@@ -4,7 +4,11 @@ import pkgutil
 from typing import Any
 
 # What each value of a scenario's key `model` stands for.
-MODELS = {"herd": "herdsim.herd:HerdModel", "colony": "herdsim.colony:ColonyModel"}
+MODELS = {
+    "herd": "herdsim.herd:HerdModel",
+    "colony": "herdsim.colony:ColonyModel",
+    "flock": "herdsim.flock:FlockModel",
+}
 
 # A fit's folder serves as a scenario, and can be animated.
 FIT_AS_SCENARIO = "herdsim.fitting.scenario:open_fitted"

@@ -98,7 +98,7 @@ def sweep(
         folder.add_inputs(plan.files)
         record = _record(plan, job, folder, list(asked.only))
         if earlier:
-            _refuse_another_sweep(path, earlier, plan.seed, record)
+            _refuse_another_sweep(path, earlier, plan, record)
         elif job.tables:
             _refuse_full_disk(path, sum(plan.positions[run.point - 1] for run in runs))
         folder.write_run(seed=plan.seed, settings=record, finished=False)
@@ -215,7 +215,7 @@ def _record(plan: Plan, job: Job, folder: OutputFolder, only: list[int]) -> dict
     return plain({"scenario": scenario} | plain(plan.settings) | options)
 
 
-def _refuse_another_sweep(path: Path, earlier: dict, seed: int, record: dict[str, Any]) -> None:
+def _refuse_another_sweep(path: Path, earlier: dict, plan: Plan, record: dict[str, Any]) -> None:
     def compared(settings: dict[str, Any], seed: int, version: str) -> dict[str, Any]:
         vary = list(settings["vary"].items())  # The order of the keys numbers the runs.
         rest = {key: value for key, value in settings.items() if key != "scenario"}
@@ -224,10 +224,10 @@ def _refuse_another_sweep(path: Path, earlier: dict, seed: int, record: dict[str
         )
 
     was = compared(earlier["settings"], earlier["seed"], earlier["herdsim_version"])
-    now = compared(record, seed, __version__)
-    stated = was | {
-        key: value for key, value in now.items() if value
-    }  # What is empty says nothing.
+    now = compared(record, plan.seed, __version__)
+    # A key that is empty, or that was not given, says nothing unless the earlier record has it.
+    defaults = type(plan.first).model_fields.keys() - plan.first.model_fields_set
+    stated = was | {key: value for key, value in now.items() if value and key not in defaults}
     if changed := [key for key in stated if now.get(key) != was.get(key)]:
         raise InputError(
             f"The sweep in {path} differs in {', '.join(changed[:5])}. To resume it, repeat its "

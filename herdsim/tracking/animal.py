@@ -1,11 +1,13 @@
 """An agent that is a state, an exact motion for each state, and rates of switching between them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from math import nan
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import mesa
 
+from herdsim.dynamics.clock import MovementClock
 from herdsim.dynamics.motions import Motion
 from herdsim.errors import InputError, where
 from herdsim.scheduler import Behaviour
@@ -44,9 +46,13 @@ class Animal(mesa.Agent):
         name: Its id.
         state: What it is doing. Change it with `become`.
         present: False before it enters and after it is removed.
+        status: Its cells in `truth`, from the state on.
+        in_group: A class sets this to False for an outsider, such as a predator. That has no
+            collar and no part in the group's measures or rest, and is still in the truth.
     """
 
     model: Any
+    in_group: ClassVar[bool] = True
 
     def __init__(self, model: Any, name: str) -> None:
         super().__init__(model)
@@ -54,16 +60,21 @@ class Animal(mesa.Agent):
         self.state = _NO_STATE
         self.present = False
         self._scheduler = model.scheduler
-        self._clock = model.movement_clock
+        self.status: tuple[Any, ...] = ()
+        self._blanks = (None,) * (len(model.tables["truth"].columns) - 4)  # After the state
+        self._clock = model.movement_clock if self.in_group else MovementClock()
         self._noise = model.noise
-        self._hours_in = model.hours_in
+        self._hours_in = model.hours_in if self.in_group else defaultdict(float)
         self._switch_cells = model.recorder.cells["switches"]
         self._motion = _STILL
         self._position = complex(nan, nan)
         self._moved_at = 0.0  # On the movement clock
         self._in_state_since = 0.0
         self._behaviours: Sequence[Behaviour] = ()
-        model.collars.add_member(self)
+        if self.in_group:
+            model.collars.add_member(self)
+        else:
+            model.collars.add_reference(self, collared=False)
 
     def motion(self, state: str) -> Motion:
         """How it moves in a state. It is asked on entering the state, and when a key changes."""
@@ -72,6 +83,10 @@ class Animal(mesa.Agent):
     def switches(self) -> Sequence[Switch]:
         """Its changes of state. It is asked on entering the run, and when a key changes."""
         return ()
+
+    def describe(self) -> tuple[Any, ...]:
+        """Its `status`, on entering a state. Override it to fill further columns of `truth`."""
+        return self.state, *self._blanks
 
     @property
     def position(self) -> complex:
@@ -108,6 +123,8 @@ class Animal(mesa.Agent):
         self.position = position
         self.state = _NO_STATE
         self.become(state)
+        if len(self.status) != 1 + len(self._blanks):
+            raise InputError(f"{where(type(self).describe)} must fill truth from its state on.")
         self._set_switches()
 
     def become(self, state: str) -> None:
@@ -120,16 +137,15 @@ class Animal(mesa.Agent):
             self._end_spell(position, now - self._in_state_since)
         self.state = state
         self._in_state_since = now
-        self._motion = motion = self.motion(state)
+        motion = self.motion(state)
         if motion is None:
             raise InputError(f"{where(type(self).motion)} gave no Motion for the state {state!r}.")
-        self._position = motion.start(position)
+        self._take_up(motion, position)
         self._switch_cells += (self.name, now, state)
 
     def resume(self, position: complex) -> None:
         """Go on from a position under the model's new settings. The model calls this."""
-        self._motion = self.motion(self.state)
-        self.position = position
+        self._take_up(self.motion(self.state), position)
         self._set_switches()
 
     def remove(self) -> None:
@@ -145,6 +161,12 @@ class Animal(mesa.Agent):
     def hours_in_state(self) -> float:
         """How long it has been in its present state."""
         return self._scheduler.now - self._in_state_since
+
+    def _take_up(self, motion: Motion, position: complex) -> None:
+        """Move in this way from where it has just been seen."""
+        self._motion = motion
+        self._position = motion.start(position)
+        self.status = self.describe()
 
     def _switch_to(self, state: str) -> None:
         self.become(state)
@@ -182,7 +204,7 @@ class _Switching:
         animal, rate = self._animal, self._switch.rate
         if animal.state != self._switch.source:
             return 0.0
-        return animal.model.movement_clock.pace * (rate(time) if callable(rate) else rate)
+        return animal._clock.pace * (rate(time) if callable(rate) else rate)
 
     def _happen(self, time: float) -> None:
         self._animal._switch_to(self._switch.target)

@@ -1,12 +1,13 @@
 """Collars: when fixes are taken, which are missed, and their error."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from herdsim.core.draws import chances, planar_noise
 from herdsim.errors import InputError
 from herdsim.scheduler import Action
-from herdsim.tracking.spread import TRUTH_COLUMNS, Spread
+from herdsim.tracking.spread import Spread
 
 if TYPE_CHECKING:
     from herdsim.tracking.simulation import TrackedSimulation
@@ -24,6 +25,8 @@ class Collars:
     Attributes:
         spread: The members' spread at the rounds after time 0.
         waiting: The animals that will enter at their first fix, and where.
+        references: The agents that are no members, such as leaders and predators.
+        listeners: Each is called with the time of every round, once that is recorded.
     """
 
     def __init__(self, model: "TrackedSimulation") -> None:
@@ -33,6 +36,8 @@ class Collars:
         self._chance = chances(timing_rng)
         self._noise = planar_noise(error_rng)
         self._truth = model.recorder.cells["truth"]
+        self._width = len(model.tables["truth"].columns)
+        self._last_time = 1 - self._width  # Where the time of the latest row is among the cells
         self._tracks = model.recorder.cells["tracks"]
         self._own_times = model.settings.timetables
         self._animals: list[Any] = []
@@ -40,26 +45,27 @@ class Collars:
         self._phases: list[float] = []
         self._attempts: list[Action] = []
         self._has_fixes: dict[str, bool] = {}
-        self._reference: Any = None
+        self.references: list[Any] = []
         self._members = 0
         self._round_number = 0
         self._first_round = 0.0
         self._next_round = 0.0
         self._interval = model.settings.fix_interval
-        self.spread = Spread(self._truth)
+        self.spread = Spread(self._truth, self._width)
+        self.listeners: list[Callable[[float], object]] = []
         self.waiting: dict[Any, complex] = {}
         self.retune()
 
     def add_reference(self, agent: Any, collared: bool) -> None:
-        """Take in, before all members, an agent whose truth is recorded beside every fix."""
-        self._reference = agent
-        self._add(agent, collared)
+        """Take in an agent that is no member, and whose truth is recorded beside every fix."""
+        self._add(agent, collared, len(self.references))
+        self.references.append(agent)
 
     def add_member(self, animal: Any) -> None:
         """Take in an animal. The first `collared` of them wear collars."""
         collared = self._model.settings.collared
         self._members += 1
-        self._add(animal, collared is None or self._members <= collared)
+        self._add(animal, collared is None or self._members <= collared, len(self._animals))
 
     def watches(self, animal: Any) -> bool:
         """Whether an animal has a collar."""
@@ -70,7 +76,8 @@ class Collars:
         settings = self._model.settings
         on_schedule = len(self._animals) / settings.fix_interval
         listed = sum(map(len, self._own_times.values())) / settings.duration
-        return on_schedule * (1 if settings.in_step else 3) + 2 * listed
+        at_a_fix = 1 + max(len(self.references), 1)
+        return on_schedule * (1 if settings.in_step else 1 + at_a_fix) + at_a_fix * listed
 
     def start(self) -> None:
         """Book the first round."""
@@ -91,13 +98,14 @@ class Collars:
             self._first_round = now if self._next_round == now else now + self._interval
             self._book(0)
 
-    def _add(self, animal: Any, collared: bool) -> None:
+    def _add(self, animal: Any, collared: bool, place: int) -> None:
         if animal.name in self._has_fixes:
             raise InputError(f"Two animals have the id {animal.name!r}.")
         times = self._own_times.get(animal.name)
-        self._animals.append(animal)
-        self._on_schedule.append(collared and times is None)
-        self._phases.append(self._chance())
+        self._animals.insert(place, animal)
+        self._on_schedule.insert(place, collared and times is None)
+        self._phases.insert(place, self._chance())
+        del self._attempts[place:]
         self._has_fixes[animal.name] = collared if times is None else bool(times)
         for time in times or ():
             self._scheduler.at(time, partial(self._attempt_fix, animal))
@@ -117,12 +125,12 @@ class Collars:
         # An interval such as 1/3 h may put the round that belongs at the end a hair before it.
         if time and time > self._end - 1e-6 * self._interval:
             return
-        truth, reference = self._truth, self._reference
-        if truth and truth[-3] == time:
+        truth = self._truth
+        if truth and truth[self._last_time] == time:
             self._model.recorder.may_repeat.add("truth")
         first_member = len(truth)
-        if reference is not None and reference.present:
-            first_member += TRUTH_COLUMNS
+        for reference in self.references:
+            first_member += self._width * reference.present
         complete = not self.waiting
         if self._in_step:
             self._fix_together(time)
@@ -130,6 +138,8 @@ class Collars:
             self._fix_after_delays(time)
         if time and complete:
             self.spread.rounds += (first_member, len(truth))
+        for listener in self.listeners:
+            listener(time)
 
     def _fix_together(self, time: float) -> None:
         truth, tracks, error = self._truth, self._tracks, self._error
@@ -139,7 +149,8 @@ class Collars:
         for animal, fixed in zip(self._animals, fixing):  # noqa: B905
             if animal.present:
                 name, position = animal.name, animal.position
-                truth += (name, time, position, animal.state)
+                truth += (name, time, position)
+                truth += animal.status
                 if fixed:
                     tracks += (name, time, position + self._noise() * error if error else position)
             elif fixed:
@@ -154,7 +165,8 @@ class Collars:
         for animal, fixed, phase, attempt in collars:
             due = time + (jitter * chance() + cycle * phase)
             if animal.present:
-                truth += (animal.name, time, animal.position, animal.state)
+                truth += (animal.name, time, animal.position)
+                truth += animal.status
             if fixed and due < end:
                 book(due, attempt)
 
@@ -172,10 +184,13 @@ class Collars:
             position = animal.position
         else:
             return
-        name, reference, truth = animal.name, self._reference, self._truth
+        name, truth = animal.name, self._truth
         self._tracks += (name, time, fix)
-        if truth and truth[-3] == time:
+        if truth and truth[self._last_time] == time:
             self._model.recorder.may_repeat.add("truth")
-        if reference is not None and reference is not animal and reference.present:
-            truth += (reference.name, time, reference.position, reference.state)
-        truth += (name, time, position, animal.state)
+        for reference in self.references:
+            if reference.present and reference is not animal:
+                truth += (reference.name, time, reference.position)
+                truth += reference.status
+        truth += (name, time, position)
+        truth += animal.status

@@ -8,6 +8,7 @@ from herdsim.core.scenario import Key, Scenario
 
 Positive = Annotated[float, Field(ge=1e-9, le=1e12)]
 NonNegative = Annotated[float, Field(ge=0, le=1e12)]
+Coordinate = Annotated[float, Field(ge=-1e12, le=1e12)]
 
 
 class TrackedScenario(Scenario):

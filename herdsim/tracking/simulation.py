@@ -2,8 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
+
+import pandas as pd
 
 from herdsim.core.scenario import Scenario
 from herdsim.core.simulation import Simulation
@@ -12,6 +14,7 @@ from herdsim.dynamics.clock import MovementClock
 from herdsim.tracking.animal import Animal
 from herdsim.tracking.collars import Collars
 from herdsim.tracking.scenario import TrackedScenario
+from herdsim.tracking.scenery import SCENERY, Line, SceneryLog
 
 ID = {"id": (str, "The animal")}
 HOURS = {"time": (float, "Hours since the start")}
@@ -38,6 +41,7 @@ class TrackedSimulation(Simulation):
             "Truth: an animal's first state, or a change of state at its exact time.",
             ID | HOURS | {"state": (str, "The state entered")},
         ),
+        "scenery": SCENERY,
     }
     meanings: ClassVar[Mapping[str, Measure]] = {
         "spread": Measure("Spread of the group", "size"),
@@ -45,8 +49,19 @@ class TrackedSimulation(Simulation):
     }
 
     def members(self) -> list[Any]:
-        """The animals that have not been removed."""
-        return [agent for agent in self.agents if isinstance(agent, Animal)]
+        """The group's animals that have not been removed."""
+        return [agent for agent in self.agents if isinstance(agent, Animal) and agent.in_group]
+
+    def outsiders(self) -> list[Any]:
+        """The other animals, such as predators, that are present."""
+        return [one for one in self.collars.references if isinstance(one, Animal) and one.present]
+
+    def scenery(self) -> Sequence[Line]:
+        """The areas, routes and walls that pictures should draw. It is asked when a key changes."""
+        return ()
+
+    def whole_tables(self) -> dict[str, pd.DataFrame]:
+        return self.scenery_log.tables()
 
     def state_hours(self) -> dict[str, float]:
         """The hours that all the animals together have spent in each state so far."""
@@ -77,6 +92,7 @@ class TrackedSimulation(Simulation):
         """Bring everyone to the present, and then ask each for its motion and switches anew."""
         self._resume_animals()
         self.collars.retune()
+        self.scenery_log.note(self.clock, self.scenery())
 
     def drain(self) -> Any:
         self.collars.spread.sum_up()
@@ -91,10 +107,13 @@ class TrackedSimulation(Simulation):
         self.states: dict[str, None] = {}
         self.collars = Collars(self)
         self.setup()
+        self.scenery_log = SceneryLog()
+        self.scenery_log.note(0.0, self.scenery())
         self.collars.start()
 
     def _resume_animals(self) -> None:
-        positions = {animal: animal.position for animal in self.members() if animal.present}
+        everyone = [*self.members(), *self.outsiders()]
+        positions = {animal: animal.position for animal in everyone if animal.present}
         for animal, position in positions.items():
             animal.resume(position)
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-TRUTH_COLUMNS = 4  # id, time, position, state
 _POSITION = 2
 
 
@@ -15,14 +14,16 @@ class Spread:
 
     Args:
         truth: The cells of the table `truth`.
+        width: How many of them make a row.
 
     Attributes:
         rounds: Where the members' rows of each round begin, and end, among those cells.
     """
 
-    def __init__(self, truth: list[Any]) -> None:
+    def __init__(self, truth: list[Any], width: int) -> None:
         self.rounds: list[int] = []
         self._truth = truth
+        self._width = width
         self._total = 0.0
         self._count = 0
 
@@ -35,7 +36,7 @@ class Spread:
         """Take in the rounds so far. This must be done before their rows are forgotten."""
         truth = self._truth
         places = zip(self.rounds[::2], self.rounds[1::2], strict=True)
-        herds = (truth[first + _POSITION : end : TRUTH_COLUMNS] for first, end in places)
+        herds = (truth[first + _POSITION : end : self._width] for first, end in places)
         for size, alike in groupby(filter(None, herds), len):
             spreads = np.fromiter(chain(*alike), complex).reshape(-1, size).std(axis=1)
             self._total += float(spreads.sum())

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from herdsim.core.tables import Measure, Run
+from herdsim.viz.colours import THREATS
 from herdsim.viz.page import render
 from herdsim.viz.run_figures import growth_figure, paths_figure, states_figure
+from herdsim.viz.scenery import COLUMNS, Scenery
 
 if TYPE_CHECKING:
     from herdsim.viz.gif import Scene
@@ -18,22 +20,40 @@ Timing = Callable[[float, float], np.ndarray]
 # Gives a run's table by its name, with those of the columns named that it has, as those types.
 Reader = Callable[[str, Mapping[str, Any]], pd.DataFrame]
 
-_TRUTH = {"id": str, "time": float, "x": float, "y": float, "state": str}
+_TRUTH = {
+    "id": str,
+    "time": float,
+    "x": float,
+    "y": float,
+    "state": str,
+    "follows": str,
+    "party": str,
+}
 _MOST_CHANGES = 100
 
 
 class Picture:
     """Draws the table `truth`, with `id,time,x,y`, by its `state`. A subclass extends `figures`.
 
+    A column `follows` is drawn as arrows, the state "predator" as a cross, and the table `scenery`
+    under the animals.
+
     Attributes:
         title: What is drawn. By default, the model's name.
         first_states: States that keep their colours, whichever others there are.
-        leader: The id of an animal that is drawn in black.
     """
 
     title: ClassVar[str] = ""
     first_states: ClassVar[Sequence[str]] = ()
-    leader: ClassVar[str | None] = None
+
+    def leaders(self, truth: pd.DataFrame) -> list[str]:
+        """The ids that are drawn in black."""
+        return []
+
+    def coloured(self, truth: pd.DataFrame) -> tuple[pd.Series, list[str]]:
+        """What each row's colour stands for, and all of those in the order of the colours."""
+        states = truth["state"]
+        return states, self._states(states[~truth["id"].isin(self.leaders(truth))].unique())
 
     def figures(self, model: Any, run: Run) -> dict[str, Any]:
         """Matplotlib figures, or the texts of SVGs, by their captions.
@@ -43,15 +63,21 @@ class Picture:
             run: Its tables. Of a long run, only the first stretch.
         """
         tables = run.histories()
-        truth, switches = tables.get("truth", pd.DataFrame()), tables.get("switches", ())
+        truth, switches = (tables.get(name, pd.DataFrame()) for name in ("truth", "switches"))
         if not (len(truth) and {"id", "time", "x", "y"} <= {*truth}):
             return growth_figure(tables, run.hours)
         truth = _with_states(truth)
         has_switches = len(switches) and {"id", "time", "state"} <= {*switches}
-        followers = truth[truth["id"] != self.leader]
-        states = self._states([*followers["state"].unique(), *_states_in(switches)])
-        figures = paths_figure(truth, states, self.leader)
-        return figures | (states_figure(switches, states, run) if has_switches else {})
+        labels, names = self.coloured(truth)
+        scenery = Scenery.from_table(getattr(run, "scenery", None), run.hours)
+        figures = paths_figure(truth.assign(state=labels), names, self.leaders(truth), scenery)
+        if not has_switches:
+            return figures
+        switches = switches[~switches["state"].isin(THREATS)]
+        states = self._states(
+            {*switches["state"].dropna(), *truth["state"].unique()} - {"", *THREATS}
+        )
+        return figures | states_figure(switches, states, run)
 
     def summaries(self, model: Any, run: Run) -> dict[str, pd.DataFrame]:
         """Small tables for the report, by their headings."""
@@ -82,15 +108,17 @@ class Picture:
 
         truth = _with_states(read("truth", _TRUTH)).rename(columns={"time": "hours"})
         truth = truth.sort_values("hours", kind="stable")
-        is_leader = truth["id"] == self.leader
-        animals = truth[~is_leader]
-        names = self._states(animals["state"].unique())
-        states = pd.DataFrame({name: 1.0 * (animals["state"] == name) for name in names})
+        labels, names = self.coloured(truth)
+        is_leader = truth["id"].isin(self.leaders(truth))
+        states = pd.DataFrame({name: 1.0 * (labels[~is_leader] == name) for name in names})
         title = self.title or "A simulated group"
-        return tracks_scene(animals, states, timing, title, leader=truth[is_leader])
+        around = {"leader": truth[is_leader], "scenery": read("scenery", COLUMNS)}
+        return tracks_scene(truth[~is_leader], states, timing, title, **around)
 
     def _states(self, seen: Any) -> list[str]:
-        return list(dict.fromkeys([*self.first_states, *sorted(seen)]))
+        return list(
+            dict.fromkeys([*self.first_states, *sorted(seen, key=lambda s: (s in THREATS, s))])
+        )
 
 
 def changes_summary(changes: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -110,7 +138,3 @@ def _listed(values: pd.Series) -> str:
 
 def _with_states(truth: pd.DataFrame) -> pd.DataFrame:
     return truth.assign(state=truth["state"].fillna("") if "state" in truth else "animal")
-
-
-def _states_in(switches: Any) -> list[str]:
-    return list(switches["state"].dropna().unique()) if "state" in switches else []

@@ -2,55 +2,88 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 import pandas as pd
 
 from herdsim.core.tables import Run
-from herdsim.viz.colours import LEADER, state_colour
-from herdsim.viz.svg import draw, lines, marks, round_up
+from herdsim.viz.colours import LEADER, THREATS, state_colour, state_colours
+from herdsim.viz.scenery import Scenery
+from herdsim.viz.svg import arrows, draw, lines, marks, round_up
 from herdsim.viz.words import natural_order, number, short
 
 _MOST_ANIMALS = 30
 _MOST_ROWS = 300  # Of one animal's positions, and of its switches
+_ROWS_AMONG_SCENERY = 4  # Times as many, so that a journey is seen to its end
 _WIDTH, _HEIGHT, _LEFT = 1800, 1100, 260  # Of the plot, and of the room for ids beside it
 _ROW = 40
 
 
-def paths_figure(truth: pd.DataFrame, states: Sequence[str], leader: str | None) -> dict[str, str]:
-    """The true paths of the first animals, for the first part of a long run."""
+def paths_figure(
+    truth: pd.DataFrame, states: Sequence[str], leaders: Sequence[str], scenery: Scenery
+) -> dict[str, str]:
+    """The true paths of some animals, for the first part of a long run."""
     ids = truth["id"].drop_duplicates()
-    shown = truth[truth["id"].isin(ids.head(_MOST_ANIMALS + bool(leader)))]
-    ends = shown[shown["id"] != leader].groupby("id")["time"].nth(_MOST_ROWS)
+    others = truth["id"][truth["id"].isin(leaders) | truth["state"].isin(THREATS)].unique()
+    shown = truth[truth["id"].isin([*others, *_some(ids[~ids.isin(others)], truth)])]
+    times = shown["time"][~shown["id"].isin(others)].groupby(shown["id"])
+    ends = times.nth(
+        _MOST_ROWS * (_ROWS_AMONG_SCENERY if scenery.lines and not scenery.wrap else 1)
+    )
     shown = shown[shown["time"] <= ends.min()] if len(ends) else shown
-    points = (shown["x"] - 1j * shown["y"]).to_numpy()
-    known = points[np.isfinite(points)] if np.isfinite(points).any() else np.zeros(1, complex)
+    positions = (shown["x"] + 1j * shown["y"]).to_numpy()
+    known = np.append(positions[np.isfinite(positions)], scenery.points)
+    known = known if len(known) else np.zeros(1, complex)
     low = complex(known.real.min(), known.imag.min())
     size = complex(known.real.max(), known.imag.max()) - low
-    scale = 0.92 / (max(size.real / _WIDTH, size.imag / _HEIGHT) or 1 / _HEIGHT)
-    points = (points - low - size / 2) * scale + complex(_WIDTH, _HEIGHT) / 2
+    scale = 0.9 / (max(size.real / _WIDTH, size.imag / _HEIGHT) or 1 / _HEIGHT)
 
-    names = np.where(shown["id"] == leader, leader, shown["state"])
-    colours = {state: state_colour(index) for index, state in enumerate(states)}
-    colours |= {leader: LEADER} if leader and leader in names else {}
-    steps, last = defaultdict(list), defaultdict(list)
-    for rows in shown.groupby("id", sort=False).indices.values():
-        for start, end in pairwise(rows):
+    def place(points: np.ndarray) -> np.ndarray:
+        return np.conj(points - low - size / 2) * scale + complex(_WIDTH, _HEIGHT) / 2
+
+    points = place(positions)
+    names = np.where(shown["id"].isin(leaders), "leader", shown["state"])
+    colours = state_colours(states) | ({"leader": LEADER} if "leader" in names else {})
+    steps, last, last_rows = defaultdict(list), defaultdict(list), {}
+    for name, rows in shown.groupby("id", sort=False).indices.items():
+        jumps = scenery.jumps(np.diff(positions[rows]))
+        for start, end in compress(pairwise(rows), ~jumps):
             steps[names[start]].append(points[[start, end]])
         last[names[rows[-1]]].append(points[rows[-1]])
+        last_rows[name] = rows[-1]
     layers = [
-        (short(name), colour, lines(steps[name]), marks(last[name]))
+        (short(name), colour, lines(steps[name]), marks(last[name]), name in THREATS)
         for name, colour in colours.items()
     ]
+    follows = shown["follows"].to_numpy() if "follows" in shown else [None] * len(shown)
+    linked = [
+        (row, last_rows[follows[row]])
+        for row in last_rows.values()
+        if follows[row] in last_rows and follows[row] not in leaders
+    ]
+    links = arrows(points[np.array(linked, int)], short_by=10)
     bar = round_up(_WIDTH / scale / 15)
-    figure = draw("run_figures.html", "paths", layers=layers, bar=bar, bar_width=bar * scale)
+    parts = {"layers": layers, "ground": scenery.drawn(place), "arrows": links}
+    figure = draw("run_figures.html", "paths", **parts, bar=bar, bar_width=bar * scale)
     some = f" of {shown['id'].nunique()} of the animals" if shown["id"].nunique() < len(ids) else ""
     caption = (
         f"The true paths{some} up to hour {number(shown['time'].max(), 4)}, by state. Straight "
         "lines join the recorded positions, and a dot marks the last. North is up."
     )
+    caption += " Arrows show who then followed whom." * bool(links)
+    caption += " Dashes mark a route." * any(line.kind == "route" for line in scenery.lines)
     return {caption: figure}
+
+
+def _some(ids: pd.Series, truth: pd.DataFrame) -> list[str]:
+    """The first animals. Each that is followed at the end brings one of its followers."""
+    last = truth.drop_duplicates("id", keep="last")
+    follower_of = dict(zip(last["follows"], last["id"], strict=True)) if "follows" in last else {}
+    pairs = (
+        each for name in ids.head(_MOST_ANIMALS) for each in (name, follower_of.get(name, name))
+    )
+    return list(dict.fromkeys(pairs))[:_MOST_ANIMALS]
 
 
 def states_figure(switches: pd.DataFrame, states: Sequence[str], run: Run) -> dict[str, str]:
@@ -70,7 +103,7 @@ def states_figure(switches: pd.DataFrame, states: Sequence[str], run: Run) -> di
     figure = draw(
         "run_figures.html",
         "states",
-        layers=[(short(s), state_colour(i), lines(bands[s])) for i, s in enumerate(states)],
+        layers=[(short(s), colour, lines(bands[s])) for s, colour in state_colours(states).items()],
         ids=[short(name) for name in ids],
         ticks=_ticks(end),
         changes=[(_WIDTH - _LEFT) * hour / end for hour in changes],

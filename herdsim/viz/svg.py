@@ -34,6 +34,17 @@ def marks(points: ArrayLike, shape: str = "h0") -> str:
     return "".join(f"M{z.real:.0f} {z.imag:.0f}{shape}" for z in each[np.isfinite(each)].tolist())
 
 
+def arrows(pairs: ArrayLike, short_by: float) -> str:
+    """A path with an arrow from the first of each pair toward the second, where there is room."""
+    start, end = np.asarray(pairs, complex).reshape(-1, 2).T
+    way = end - start
+    room = np.abs(way) > 1.5 * short_by
+    along = way[room] / np.abs(way[room])
+    tip = start[room] + way[room] - short_by * along
+    barbs = tip[:, None] - along[:, None] * np.array([12 + 6j, 0, 12 - 6j])
+    return lines([*np.stack([start[room], tip], axis=1), *barbs])
+
+
 def plotted(x: ArrayLike, y: ArrayLike, start: float, end: float, top: float) -> np.ndarray:
     """Points of a plot whose axes run from `start` to `end`, and from 0 to `top`."""
     return SIZE * ((np.asarray(x) - start) / (end - start) + 1j * (1 - np.asarray(y) / top))

@@ -66,7 +66,7 @@ def test_rates_that_depend_on_the_place_agree_with_fine_steps():
 
 def test_in_the_built_in_landscape_animals_stop_on_lichen():
     model = HerdModel(load_scenario("lichen"), rng=1)
-    truth = model.run().truth.dropna()
+    truth = model.run().truth.dropna(subset="state")
     lichen = model.raster.values_at(truth["x"], truth["y"]) == 1
     apart = truth["state"] == "independent"
     assert apart[lichen].mean() > 5 * apart[~lichen].mean() > 0

@@ -19,7 +19,11 @@ def test_measures_equal_those_from_the_tables_however_the_run_is_cut(keys):
     run, found = simulate_herd(scenario, seed=1), measured(scenario, 1, rows=37)
     ends = run.switches.groupby("id")["time"].shift(-1)
     hours, apart = ends.fillna(100) - run.switches["time"], run.switches["state"] == "independent"
-    rounds = run.truth.dropna().query("time > 0 and time % 2 == 0").groupby("time")[["x", "y"]]
+    rounds = (
+        run.truth.dropna(subset="state")
+        .query("time > 0 and time % 2 == 0")
+        .groupby("time")[["x", "y"]]
+    )
     assert found["fixes"] == len(run.tracks)
     assert found["spread"] == pytest.approx(np.sqrt(rounds.var(ddof=0).sum(axis=1)).mean())
     assert found["share_following"] == pytest.approx(hours[~apart].sum() / hours.sum())

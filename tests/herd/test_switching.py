@@ -50,7 +50,7 @@ def test_collars_and_motion_leave_the_switches_alone():
 
 def test_the_truth_has_the_states_that_the_switches_imply():
     run = simulate_herd(seed=5, synchronised=False)
-    for row in run.truth.dropna().itertuples():
+    for row in run.truth.dropna(subset="state").itertuples():
         earlier = run.switches[(run.switches["id"] == row.id) & (run.switches["time"] <= row.time)]
         assert earlier["state"].iloc[-1] == row.state
 

@@ -9,7 +9,7 @@ from herdsim.inference.fitting import fit
 from herdsim.inference.model import Model
 from herdsim.runs.simulate import write_simulation
 from herdsim.viz.colours import BLUE, ORANGE
-from herdsim.viz.tracks_scene import sample
+from herdsim.viz.frames import sample
 
 SMALL = {"seconds": 0.2, "width": 480}
 
