@@ -1,4 +1,4 @@
-"""One exact step of an animal with momentum, and of any tree of trailing points behind it.
+"""One exact step of a linear system in which each row is driven by one row before it.
 
 Each coordinate of the state z obeys dz_i = (gain_i z_source(i) - rate_i z_i) dt + noise, which is
 dz = A z dt + noise of covariance S dt. Over a span h, z becomes F z plus a normal with covariance
@@ -15,71 +15,76 @@ import numpy as np
 
 from herdsim.caching import cached_jit
 
-PREFERRED, VELOCITY, POSITION = 0, 1, 2  # The first rows of z. The trailing points come after.
+SOURCE, GAIN, RATE, VARIANCE = range(4)  # The columns of a system. VARIANCE is the diagonal of S.
+MEAN, COVARIANCE, _MEAN_TERM, _TERM = range(4)
 
-_SHORT = 0.25  # The most that any rate times the short span may be
-_TERMS = 15  # Enough for double precision there
+_SHORT, _TERMS = 0.25, 15  # The most that a rate times the short span may be, and enough terms
+_TINY, _FEW_TERMS = 0.01, 10
 _ROUNDING = 1e-13
 
 
 @cached_jit
-def transition(
-    sources: np.ndarray, gains: np.ndarray, rates: np.ndarray, variances: np.ndarray, span: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """F and Q. A row's source comes before it, and `variances` is the diagonal of S."""
-    size = len(rates)
-    doublings = max(0, math.frexp(rates.max() * span / _SHORT)[1])
-    short = math.ldexp(span, -doublings)
+def transition(system: np.ndarray, span: float) -> np.ndarray:
+    """F and Q, at MEAN and COVARIANCE. In `system`, a row's source comes before it."""
+    size = len(system)
     work = np.zeros((4, size, size))
-    mean, mean_term, covariance, term = work[0], work[1], work[2], work[3]
+    fastest = 0.0
     for i in range(size):
-        mean[i, i] = mean_term[i, i] = 1.0
-        covariance[i, i] = term[i, i] = variances[i] * short
+        fastest = max(fastest, system[i, RATE])
+    short, doublings = span, 0
+    while fastest * short > _SHORT:
+        short /= 2
+        doublings += 1
+    for i in range(size):
+        work[MEAN, i, i] = work[_MEAN_TERM, i, i] = 1.0
+        work[COVARIANCE, i, i] = work[_TERM, i, i] = system[i, VARIANCE] * short
 
     # From the last entry back, so that each is replaced only after those that read it.
-    for order in range(1, _TERMS):
+    for order in range(1, _TERMS if fastest * short > _TINY else _FEW_TERMS):
         mean_scale = short / order
         scale = short / (order + 1)
         for i in range(size - 1, -1, -1):
+            source, gain, rate = int(system[i, SOURCE]), system[i, GAIN], system[i, RATE]
             for j in range(i, -1, -1):
-                inflow = gains[i] * mean_term[sources[i], j]
-                mean_term[i, j] = (inflow - rates[i] * mean_term[i, j]) * mean_scale
-                mean[i, j] += mean_term[i, j]
-                inflow = gains[i] * term[max(sources[i], j), min(sources[i], j)]
-                inflow += gains[j] * term[i, sources[j]]
-                term[i, j] = (inflow - (rates[i] + rates[j]) * term[i, j]) * scale
-                covariance[i, j] += term[i, j]
+                change = gain * work[_MEAN_TERM, source, j] - rate * work[_MEAN_TERM, i, j]
+                work[_MEAN_TERM, i, j] = change * mean_scale
+                work[MEAN, i, j] += change * mean_scale
+                change = gain * work[_TERM, max(source, j), min(source, j)]
+                change += system[j, GAIN] * work[_TERM, i, int(system[j, SOURCE])]
+                change -= (rate + system[j, RATE]) * work[_TERM, i, j]
+                work[_TERM, i, j] = change * scale
+                work[COVARIANCE, i, j] += change * scale
     for i in range(size):
         for j in range(i):
-            covariance[j, i] = covariance[i, j]
+            work[COVARIANCE, j, i] = work[COVARIANCE, i, j]
 
     for _ in range(doublings):
-        _double(mean, covariance, term)
-    return mean, covariance
+        _double(work)
+    return work
 
 
 @cached_jit
-def _double(mean: np.ndarray, covariance: np.ndarray, spare: np.ndarray) -> None:
+def _double(work: np.ndarray) -> None:
     """Q becomes Q + F Q F', and F becomes F F. F is lower triangular."""
-    size = len(mean)
+    size = work.shape[1]
     for i in range(size):
         for j in range(size):
             total = 0.0
             for k in range(i + 1):
-                total += mean[i, k] * covariance[j, k]
-            spare[i, j] = total
+                total += work[MEAN, i, k] * work[COVARIANCE, j, k]
+            work[_TERM, i, j] = total
     for i in range(size):
         for j in range(i + 1):
-            total = covariance[i, j]
+            total = work[COVARIANCE, i, j]
             for k in range(j + 1):
-                total += spare[i, k] * mean[j, k]
-            covariance[i, j] = covariance[j, i] = total
+                total += work[_TERM, i, k] * work[MEAN, j, k]
+            work[COVARIANCE, i, j] = work[COVARIANCE, j, i] = total
     for i in range(size - 1, -1, -1):
         for j in range(i + 1):
             total = 0.0
             for k in range(j, i + 1):
-                total += mean[i, k] * mean[k, j]
-            mean[i, j] = total
+                total += work[MEAN, i, k] * work[MEAN, k, j]
+            work[MEAN, i, j] = total
 
 
 @cached_jit
@@ -100,53 +105,17 @@ def factorise(covariance: np.ndarray) -> None:
 
 
 @cached_jit
-def step(
-    state: np.ndarray,
-    kicks: np.ndarray,
-    tree: np.ndarray,
-    span: float,
-    sd: float,
-    pull: float,
-    centre: complex,
-    memory: float,
-    speed_sd: float,
-) -> None:
-    """Move a state in place. The last five arguments are as in a `Law`.
+def step(state: np.ndarray, system: np.ndarray, span: float, kicks: np.ndarray, used: int) -> int:
+    """Move the last rows of a state, those that the system has, in place.
 
-    Args:
-        state: z, as x + iy.
-        kicks: A standard normal x + iy for each row from VELOCITY on.
-        tree: For each trailing point, the row that it trails and its alpha.
+    `kicks` are standard normals, x + iy, of which some are used. Returns how many then are.
     """
-    # Rows that stay at 0 are left out, which makes the common case several times cheaper.
-    first = PREFERRED if memory else VELOCITY if state[VELOCITY] else POSITION
-    size = len(state) - first
-    sources = np.zeros(size, np.int64)
-    system = np.zeros((3, size))
-    gains, rates, variances = system[0], system[1], system[2]
-    if memory:
-        gains[VELOCITY] = rates[VELOCITY] = 1 / memory
-        variances[VELOCITY] = 2 * speed_sd**2 / memory
-    position = POSITION - first
-    if position:
-        sources[position] = position - 1
-        gains[position] = 1.0
-    rates[position] = pull
-    variances[position] = sd**2
-    for point in range(len(tree)):
-        row = position + 1 + point
-        sources[row] = int(tree[point, 0]) - first
-        gains[row] = rates[row] = tree[point, 1]
-
-    mean, root = transition(sources, gains, rates, variances, span)
-    factorise(root)
-    origin = centre if pull else state[POSITION]
-    for row in range(POSITION, len(state)):
-        state[row] -= origin
-    for i in range(size - 1, -1, -1):
-        moved = origin if i >= position else 0j
+    work = transition(system, span)
+    factorise(work[COVARIANCE])
+    first = len(state) - len(system)
+    for i in range(len(system) - 1, -1, -1):
+        moved = 0j
         for j in range(i + 1):
-            moved += mean[i, j] * state[first + j]
-            if first + j >= VELOCITY:
-                moved += root[i, j] * kicks[first + j - VELOCITY]
+            moved += work[MEAN, i, j] * state[first + j] + work[COVARIANCE, i, j] * kicks[used + j]
         state[first + i] = moved
+    return used + len(system)

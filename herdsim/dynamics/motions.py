@@ -1,6 +1,7 @@
 """Exact motions in the plane. Positions are complex numbers, x + iy, and time is in hours."""
 
 from math import expm1, sqrt
+from typing import NamedTuple
 
 from herdsim.core.draws import Noise
 
@@ -11,6 +12,8 @@ class Motion:
     A subclass gives `advance`. It must be exact: two short spans in a row have the same law as one
     long one, since an animal is moved whenever something looks at it.
     """
+
+    __slots__ = ()
 
     def start(self, position: complex) -> complex:
         """Is told where the animal takes up this motion, and returns where it then is."""
@@ -29,6 +32,8 @@ class Wander(Motion):
         velocity: The drift in one hour.
     """
 
+    __slots__ = ("sd", "velocity")
+
     def __init__(self, sd: float, velocity: complex = 0j) -> None:
         self.sd = sd
         self.velocity = velocity
@@ -46,6 +51,8 @@ class Attracted(Motion):
         pull: Per hour, above 0.
         sd: Of the noise in one hour, in x and in y.
     """
+
+    __slots__ = ("_settled_variance", "centre", "pull", "sd")
 
     def __init__(self, centre: complex, pull: float, sd: float) -> None:
         self.centre = centre
@@ -75,3 +82,20 @@ class Straight(Motion):
         way = self.destination - position
         step = self.speed * span
         return self.destination if step >= abs(way) else position + way * (step / abs(way))
+
+
+class Law(NamedTuple):
+    """A linear motion, with the velocity V of Johnson, London, Lea and Durban (2008).
+
+        dX = (V - pull (X - centre)) dt + sd dW
+        dV = -(V - velocity) / memory dt + speed_sd sqrt(2 / memory) dB
+
+    With a memory of 0, V is `velocity` at once.
+    """
+
+    sd: float = 0.0
+    pull: float = 0.0
+    memory: float = 0.0
+    speed_sd: float = 0.0
+    centre: complex = 0j
+    velocity: complex = 0j

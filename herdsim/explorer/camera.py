@@ -33,6 +33,14 @@ class Camera:
         centre += ease / 3 * ((low + high) / 2 - centre)
         self.centre = complex(*centre.clip(high - 0.85 * self.reach, low + 0.85 * self.reach))
 
+    def hold(self, fixed: np.ndarray, points: np.ndarray) -> None:
+        """Frame fixed points closely, and widen the picture for any others that leave it."""
+        xy = np.append(fixed, points[np.isfinite(points)]).view(float).reshape(-1, 2)
+        low, high = xy.min(axis=0), xy.max(axis=0)
+        if np.abs(xy - [self.centre.real, self.centre.imag]).max() >= self.reach:
+            self.centre = complex(*(low + high) / 2)
+            self.reach = 0.56 * (high - low).max() or 1.0
+
     def place(self, points: np.ndarray | complex) -> np.ndarray:
         """Where points fall in the picture, in which y runs down."""
         return SIZE / 2 * (np.conj(points - self.centre) / self.reach + 1 + 1j)

@@ -48,9 +48,10 @@ class View:
 
     def show(self, points: np.ndarray, least_reach: float = 0.0) -> None:
         """Keep points in view, with all of the scenery."""
-        self.camera.follow(
-            np.append(points, self.live.scenery.points), least_reach, self.live.looks
-        )
+        if len(fixed := self.live.scenery.points):
+            self.camera.hold(fixed, points)
+        else:
+            self.camera.follow(points, least_reach, self.live.looks)
 
     def landmarks(self, leader: bool) -> dict[str, Any]:
         """The `leaders` with their trails, and their `homes`, where a model has them."""

@@ -67,11 +67,13 @@ class Airspace:
         """Start an animal's straight line afresh, so that it can turn."""
         sensing.catch_up(self._flights, self._layout, row, time)
 
-    def turn(self, row: int, time: float, heading: complex, speed: float) -> None:
-        """Set a new line for an animal that has just caught up."""
-        flights = self._flights
-        flights[row, HEADING] = heading
-        flights[row, PACE] = complex(time, speed)
+    def turn(self, row: int, heading: complex) -> None:
+        """Set the heading of an animal that has just caught up."""
+        self._flights[row, HEADING] = heading
+
+    def set_speed(self, row: int, time: float, speed: float) -> None:
+        """Likewise its speed."""
+        self._flights[row, PACE] = complex(time, speed)
         if speed > self._fastest:
             self._fastest = self._layout[sensing.FASTEST] = speed
             self._sort_after = -math.inf

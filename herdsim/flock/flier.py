@@ -27,7 +27,7 @@ class Flier(Animal):
     def __init__(self, model: "FlockModel", name: str, air: Airspace) -> None:
         super().__init__(model, name)
         self.heading = cmath.rect(1.0, math.tau * model.chance())
-        self.speed = 0.0
+        self.speed = self._speed_flown = 0.0
         self._normal = model.noise
         self._air = air
         self._row = air.add(self)
@@ -61,11 +61,13 @@ class Flier(Animal):
     def turn_toward(self, wish: complex, time: float) -> None:
         """Turn toward a direction, with noise, and by no more than `max_turn`. 0 is straight on."""
         turn = cmath.phase(wish / self.heading) if wish else 0.0
-        turn = math.remainder(turn + self._turn_noise * self._normal().real, math.tau)
-        if not -self._max_turn <= turn <= self._max_turn:
-            if turn != turn:
+        turn += self._turn_noise * self._normal().real
+        if not -math.pi <= turn <= math.pi:
+            if math.isnan(turn):
                 raise InputError(f"{where(type(self))} chose a direction that is not a number.")
-            turn = math.copysign(self._max_turn, turn)
+            turn = math.remainder(turn, math.tau)
+        most = self._max_turn
+        turn = most if turn > most else -most if turn < -most else turn
         self._fly(cmath.rect(1.0, cmath.phase(self.heading) + turn), time)
 
     def remove(self) -> None:
@@ -77,11 +79,12 @@ class Flier(Animal):
 
     def _fly(self, heading: complex, time: float) -> None:
         self.heading = heading
-        if not 0 <= self.speed < math.inf:
-            raise InputError(
-                f"{where(type(self))} has the speed {self.speed}. It must be 0 or more."
-            )
-        self._air.turn(self._row, time, heading, self.speed)
+        self._air.turn(self._row, heading)
+        if self.speed != self._speed_flown:
+            if not 0 <= self.speed < math.inf:
+                raise InputError(f"{where(type(self))} has the speed {self.speed}, not 0 or more.")
+            self._speed_flown = self.speed
+            self._air.set_speed(self._row, time, self.speed)
         if self._walls:
             free, self._wall = self._walls.ahead(self._air.position(self._row, time), heading)
             self._wall_at = time + free / self.speed if self.speed else math.inf

@@ -9,7 +9,7 @@ from herdsim.errors import InputError
 from herdsim.explorer.live import MAX_ANIMALS, Live
 from herdsim.explorer.sliders import COLLAR_SLIDERS, Slider
 from herdsim.explorer.view import View
-from herdsim.flock.flocker import NAIVE
+from herdsim.flock.flocker import INFORMED, NAIVE
 from herdsim.flock.model import FlockModel
 from herdsim.flock.scenario import FlockScenario
 from herdsim.runs.own_code import is_built_in
@@ -56,7 +56,7 @@ class LiveFlock(Live):
 
     made_sliders = _SLIDERS
     view_class = FlockView
-    first_states = (NAIVE,)
+    first_states = (NAIVE, INFORMED)
     model: FlockModel
 
     def look_for(self, scenario: FlockScenario) -> float:

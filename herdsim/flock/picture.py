@@ -1,11 +1,11 @@
 """The picture of a simulated flock: that of any tracks."""
 
-from herdsim.flock.flocker import NAIVE
+from herdsim.flock.flocker import INFORMED, NAIVE
 from herdsim.viz.picture import Picture
 
 
 class FlockPicture(Picture):
-    """Naive animals keep the first colour."""
+    """Naive and informed animals keep their colours."""
 
     title = "A simulated flock"
-    first_states = (NAIVE,)
+    first_states = (NAIVE, INFORMED)

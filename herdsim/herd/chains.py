@@ -35,8 +35,9 @@ class Chains:
     """
 
     def __init__(self, model: "HerdModel") -> None:
-        self.bonded: set[Follower] = set()
+        self.bonded: dict[Follower, None] = {}
         self._model = model
+        self._scheduler = model.scheduler
         self._bonds: dict[str, str] = {}
         self._cells = model.recorder.cells["links"]
         self._recorded: dict[Follower, tuple] = {}
@@ -67,7 +68,7 @@ class Chains:
         changed = [by_name[n] for n in by_name if n in names and bonds.get(n) != self._bonds.get(n)]
         self._bonds = bonds
         for animal in changed:
-            self.bonded.discard(animal)
+            self.bonded.pop(animal, None)
             self.retarget(animal, leader_of(animal))
         for animal in changed:
             if (target := by_name.get(bonds.get(animal.name, ""))) is None:
@@ -78,7 +79,7 @@ class Chains:
             if animal.leads and animal.leads is not target:
                 self.hand_over(animal.leads, self.successor(animal))
             self.retarget(animal, target)
-            self.bonded.add(animal)
+            self.bonded[animal] = None
 
     def may_lead(self, animal: Follower, leader: Leader) -> bool:
         """Whether an animal is in a leader's tree, and is bound to no other animal."""
@@ -118,17 +119,17 @@ class Chains:
     def drop(self, animal: Follower) -> None:
         """Take out an animal that is being removed. Those behind it go on to its own target."""
         for orphan in self.behind(animal):
-            self.bonded.discard(orphan)
+            self.bonded.pop(orphan, None)
             self._set_target(orphan, animal.target)
-        self.bonded.discard(animal)
+        self.bonded.pop(animal, None)
         self._behind[animal.target].pop(animal, None)
         self._trailing[self._ahead.pop(animal, None)].pop(animal, None)
         self._model.movement_clock.catch_up(self._model.clock)
         assert animal.wake is not None
         animal.wake.take_up(Motion())
 
-    def take_up(self, animal: Follower, motion: Motion, position: complex) -> complex:
-        """Move an animal in a new way through its wake. Returns where it then is."""
+    def take_up(self, animal: Follower, motion: Motion) -> None:
+        """Move an animal in a new way through its wake."""
         wake = animal.wake
         assert wake is not None
         animal.on_course = bool(animal.leads and animal.ahead)
@@ -141,13 +142,14 @@ class Chains:
             wake.take_up(offset, animal.ahead.wake, (motion.alpha,))
         else:
             wake.take_up(motion)
-            position = motion.start(position)
-        self._trailing[self._ahead.get(animal)].pop(animal, None)
-        self._ahead[animal] = animal.ahead
+            if (position := motion.start(here := animal.position)) != here:
+                animal.position = position
+        if before := self._ahead.pop(animal, None):
+            del self._trailing[before][animal]
         if animal.ahead:
+            self._ahead[animal] = animal.ahead
             self._trailing[animal.ahead][animal] = None
         self._announce(animal)
-        return wake.start(position)
 
     def _set_target(self, animal: Follower, target: Any) -> None:
         self._behind[animal.target].pop(animal, None)
@@ -170,6 +172,6 @@ class Chains:
         link = animal.status[1:3]
         if link != self._recorded.get(animal):
             self._recorded[animal] = link
-            self._cells += (animal.name, self._model.clock, *link)
+            self._cells += (animal.name, self._scheduler.now, link[0], link[1])
             for follower in self._trailing.get(animal, ()):
                 self._announce(follower)

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 from herdsim.dynamics.motions import Motion, Wander
 from herdsim.dynamics.rates import TimeFactor, stationary_share
-from herdsim.dynamics.wake import Wake
 from herdsim.herd.landscape import PlaceFactor
 from herdsim.herd.leader import FollowLeader, Leader
 from herdsim.herd.scenario import FollowerParameters
 from herdsim.tracking.animal import Animal
 
 if TYPE_CHECKING:
+    from herdsim.dynamics.wake import Wake
     from herdsim.herd.model import HerdModel
 
 FOLLOWING = "following"
@@ -171,8 +171,10 @@ class Follower(Animal):
             self._position = motion.start(position)
             self.status = self.describe()
         else:
-            self._motion = self.wake
-            self._position = self.model.ensure_society().take_up(self, motion, position)
+            if self._motion is not self.wake or position != self._position:
+                self._motion = self.wake
+                self._position = self.wake.start(position)
+            self.model.ensure_society().take_up(self, motion)
 
     def _switch_to(self, state: str) -> None:
         """With no target, a switch to following leads to independence."""

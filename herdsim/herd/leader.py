@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import mesa
 
 from herdsim.core.draws import Noise
-from herdsim.dynamics.motions import Motion
+from herdsim.dynamics.motions import Law, Motion
 from herdsim.dynamics.trails import move_with_trails, single_transition
-from herdsim.dynamics.wake import Law, Wake
 from herdsim.herd.keys import LEADER_ID
 
 if TYPE_CHECKING:
+    from herdsim.dynamics.wake import Wake
     from herdsim.herd.follower import Follower
     from herdsim.herd.model import HerdModel
 
@@ -58,7 +58,7 @@ class Leader(mesa.Agent):
         """Where it is now."""
         if self._clock.time != self._scheduler.now:
             self._clock.catch_up(self._scheduler.now)
-        return self._position if self.wake is None else self.wake.point(())
+        return self._position if self.wake is None else self.wake.position
 
     @property
     def x(self) -> float:
@@ -91,7 +91,7 @@ class Leader(mesa.Agent):
         return self.holder is None or self.holder.on_course
 
     @property
-    def body(self) -> Wake:
+    def body(self) -> "Wake":
         """The wake that moves by its law."""
         wake = (self.holder or self).wake
         assert wake is not None
@@ -108,9 +108,9 @@ class Leader(mesa.Agent):
         self.law = self.law._replace(velocity=complex(velocity))
         self.body.take_up(self.law)
 
-    def make_wake(self) -> None:
+    def take_wake(self, wake: "Wake") -> None:
         """Go over from the paper's motion to the general one, with a stationary velocity."""
-        self.wake = Wake(self._clock, self._noise, self.position)
+        self.wake = wake
         self.wake.velocity = self.plan.speed_sd * self._noise()
         self._clock.carry = None
         self.steer(0j)
@@ -118,7 +118,7 @@ class Leader(mesa.Agent):
     def retune(self) -> None:
         """Take up the model's settings. Followers must then ask for their trails again."""
         self.plan = plan = self.model.leader_plans[self.name]
-        self.law = Law(plan.rho, plan.beta, plan.home, plan.momentum, plan.speed_sd)
+        self.law = Law(plan.rho, plan.beta, plan.momentum, plan.speed_sd, plan.home)
         self._beta = plan.beta
         self._rho = plan.rho
         self._home = plan.home
@@ -176,6 +176,18 @@ class FollowLeader(Motion):
         alpha: The pull, per hour.
         sigma: The sd of the animal's own noise in one hour.
     """
+
+    __slots__ = (
+        "_keep",
+        "_offset",
+        "_settled_variance",
+        "_span",
+        "_spread",
+        "_trails",
+        "alpha",
+        "leader",
+        "sigma",
+    )
 
     def __init__(self, leader: Any, alpha: float, sigma: float) -> None:
         self.leader = leader

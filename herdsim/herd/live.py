@@ -8,6 +8,7 @@ from herdsim.core.simulation import Simulation
 from herdsim.dynamics.rates import RATES
 from herdsim.errors import InputError
 from herdsim.explorer.live import Live
+from herdsim.explorer.sliders import COLLAR_SLIDERS
 from herdsim.explorer.view import TRAIL
 from herdsim.herd.follower import FOLLOWING, INDEPENDENT, LEADING
 from herdsim.herd.leader import Leader
@@ -18,6 +19,7 @@ from herdsim.herd.sliders import HERD_SLIDERS, sliders_for_additions
 from herdsim.herd.theory import Expectation, has_theory
 from herdsim.herd.view import SCHEDULE, SCHEDULE_ROWS, HerdView
 from herdsim.scheduler import Behaviour
+from herdsim.viz.svg import round_up
 
 MAX_FOLLOWERS = 200
 LOOK = 0.025  # Hours
@@ -42,7 +44,7 @@ class LiveHerd(Live):
 
     def look_for(self, scenario: HerdScenario) -> float:
         if not scenario.plain:  # Its story has a length, and its own pace.
-            return super().look_for(scenario)
+            return round_up(super().look_for(scenario))
         return min(LOOK, scenario.fix_interval / 8)
 
     def build(self, model: type[Simulation], settings: HerdScenario, seed: int) -> Any:
@@ -68,6 +70,7 @@ class LiveHerd(Live):
             self.states = {name: code for code, name in enumerate(party_labels(list(leaders)))}
         if not self.settings.plain:
             self.sliders += sliders_for_additions(self.settings)
+            self.sliders.sort(key=lambda slider: slider in COLLAR_SLIDERS)
         self._shown = {one.name: one for one in self.model.members()[:SCHEDULE_ROWS]}
         self.spells: dict[str, deque[tuple[float, str | None]]] = {
             name: deque() for name in self._shown

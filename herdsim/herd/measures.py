@@ -56,9 +56,8 @@ class SocialMeasures:
         last, places = self._last, {one: one.position for one in society.followers if one.present}
         self._last = places
         self._add("step_length", [abs(at - last[one]) for one, at in places.items() if one in last])
-        bonded = society.chains.bonded
-        pairs = (one for one in places if one in bonded and one.target in places)
-        if gaps := [abs(places[one] - places[one.target]) for one in pairs]:
+        pairs = ((places.get(one), places.get(one.target)) for one in society.chains.bonded)
+        if gaps := [abs(at - ahead) for at, ahead in pairs if at is not None and ahead is not None]:
             self._add("bond_distance", gaps)
         if settings.target_rate and settings.targets == "any":
             chains = ([*chain_of(one)][:-1] for one in places if not one.leads)

@@ -1,7 +1,7 @@
 """The herd as a Mesa model, in continuous time."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,12 @@ from herdsim.herd.follower import FLEEING, FOLLOWING, INDEPENDENT, Follower
 from herdsim.herd.leader import Leader
 from herdsim.herd.rest import Rest
 from herdsim.herd.scenario import HerdScenario
-from herdsim.herd.society import Society
 from herdsim.herd.tables import CAVEAT, MEANINGS, TABLES, HerdRun, covariate_tables
 from herdsim.tracking.scenery import Line
 from herdsim.tracking.simulation import TrackedSimulation, ratio
+
+if TYPE_CHECKING:
+    from herdsim.herd.society import Society
 
 
 class HerdModel(TrackedSimulation):
@@ -103,9 +105,11 @@ class HerdModel(TrackedSimulation):
             if settings.start == "together" or not self.collars.watches(follower):
                 follower.enter(self.waiting.pop(follower))
 
-    def ensure_society(self) -> Society:
+    def ensure_society(self) -> "Society":
         """The additions. The paper's herd gets them when it first needs one."""
         if self.society is None:
+            from herdsim.herd.society import Society  # The paper's herd need not wait for numba.
+
             followers = [animal for animal in self.members() if isinstance(animal, Follower)]
             self.society = Society(self)
             self.society.admit(followers)

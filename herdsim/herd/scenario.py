@@ -254,18 +254,21 @@ class HerdScenario(TrackedScenario):
     def follower_parameters(self) -> list[FollowerParameters]:
         """Each follower's parameters, in the order of the ids."""
         herd = self._shared_parameters()
-        if not (self.animals or self.animal_covariates or self.calves):
-            return [FollowerParameters(**herd)] * self.followers
-        calf = herd | self.calf.model_dump(exclude_none=True)
-        everyone = []
+        calf = herd | self.calf.model_dump(exclude_none=True) if self.calves else herd
+        adults = self.followers - self.calves
+        everyone = [FollowerParameters(**herd)] * adults + [
+            FollowerParameters(**calf)
+        ] * self.calves
+        if not (self.animals or self.animal_covariates):
+            return everyone
         for index, name in enumerate(self.follower_ids):
-            own = dict(calf if index >= self.followers - self.calves else herd)
+            own = dict(herd if index < adults else calf)
             if name in self.animals:
                 own |= self.animals[name].model_dump(include=set(herd), exclude_none=True)
             values = {key: column[index] for key, column in self.animal_covariates.items()}
             for rate in RATES:
                 own[rate] *= animal_factor(rate, self.effects, values)
-            everyone.append(FollowerParameters(**own))
+            everyone[index] = FollowerParameters(**own)
         return everyone
 
     def time_factor(self, rate: str) -> TimeFactor:

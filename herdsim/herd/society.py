@@ -8,7 +8,7 @@ import numpy as np
 
 from herdsim.core.draws import chances
 from herdsim.dynamics.motions import Motion
-from herdsim.dynamics.wake import Wake
+from herdsim.dynamics.wake import Kicks, Wake
 from herdsim.herd.chains import Chains
 from herdsim.herd.choices import Choices
 from herdsim.herd.disturbance import Disturbance
@@ -45,9 +45,10 @@ class Society:
         self.disturbance = Disturbance(self)
         self.measures = SocialMeasures(self)
         self.detours = model.settings.detours(model.raster)
+        self._kicks = Kicks(model.rngs["motion"])
         self._holders: dict[Leader, str | None] = dict.fromkeys(self.leaders)
         for leader in model.leaders.values():
-            leader.make_wake()
+            leader.take_wake(Wake(model.movement_clock, self._kicks, leader.position))
         self.journeys = {leader: Journey(leader) for leader in self.leaders}
         model.rest.listeners += [journey.rebook for journey in self.journeys.values()]
 
@@ -61,7 +62,7 @@ class Society:
         model.movement_clock.catch_up(model.clock)
         for animal in animals:
             position = animal.position if animal.present else 0j
-            animal.wake = Wake(model.movement_clock, model.noise, position)
+            animal.wake = Wake(model.movement_clock, self._kicks, position)
             self.chains.retarget(animal, self._some_leader(animal))
         self.followers += animals
         self.everyone += animals
@@ -92,15 +93,14 @@ class Society:
             self.journeys[leader].retune(self.detours)
         self._count_anew()
 
-    def take_up(self, animal: Follower, motion: Motion, position: complex) -> complex:
-        """Let a follower move in a new way. Returns where it then is."""
+    def take_up(self, animal: Follower, motion: Motion) -> None:
+        """Let a follower move in a new way."""
         was_on_course = animal.on_course
-        position = self.chains.take_up(animal, motion, position)
+        self.chains.take_up(animal, motion)
         if animal.state != FLEEING:
             self.disturbance.forget(animal)
         if animal.leads and animal.leads.holder and animal.on_course and not was_on_course:
             self.journeys[animal.leads].aim_afresh()
-        return position
 
     def hand_over(self, leader: Leader, successor: Follower | None) -> None:
         """Let another animal lead, and find the way from where it stands."""
@@ -127,7 +127,7 @@ class Society:
         self.everyone.remove(leader)
         self.hand_over(leader, None)
         for animal in self.chains.behind(leader) if self.leaders else ():
-            self.chains.bonded.discard(animal)
+            self.chains.bonded.pop(animal, None)
             self.chains.retarget(animal, self._some_leader(animal))
         leader.body.take_up(Motion())
         self._count_anew()

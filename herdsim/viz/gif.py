@@ -54,6 +54,8 @@ def _palette(used: Sequence[str]) -> Image.Image:
     ramps = [(to_rgb("white"), to_rgb(colour)) for colour in used]
     ramps.append((to_rgb("0.93"), to_rgb(BLACK)))
     colours = np.unique(np.concatenate([np.linspace(*ends, 7) for ends in ramps]), axis=0)
+    # Pillow matches colours coarsely, and would give the background one that is nearly white.
+    colours = colours[(colours.min(axis=1) < 0.95) | (colours.min(axis=1) == 1)]
     image = Image.new("P", (1, 1))
     image.putpalette((255 * colours).round().astype(np.uint8).tobytes())
     return image

@@ -156,13 +156,15 @@ def _draw(
 
     standing: dict[Scenery, list[Any]] = {one: _draw_scenery(axes, one) for one in {*grounds}}
 
+    fading = np.linspace(0.15, 0.6 if links.max() < 0 else 0.3, _TRAIL)  # Paler under arrows
+
     def show(frame: int) -> None:
         for ground, artists in standing.items():
             for artist in artists:
                 artist.set_visible(ground is grounds[frame])
         recent = slice(max(0, frame - _TRAIL), frame + 1)
         steps = np.stack([places[:, recent][:, :-1], places[:, recent][:, 1:]], axis=2)
-        strength = np.linspace(0.15, 0.6, _TRAIL)[_TRAIL - steps.shape[1] :, None]
+        strength = fading[_TRAIL - steps.shape[1] :, None]
         steps[grounds[frame].jumps(np.diff(steps, axis=2)[:, :, 0] @ [1, 1j])] = np.nan
         trails.set_segments(list(steps.reshape(-1, 2, 2)))
         trails.set_color((1 - strength * (1 - colours[:, recent][:, 1:])).reshape(-1, 3))

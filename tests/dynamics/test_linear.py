@@ -31,9 +31,9 @@ def dense(sources, gains, rates, variances, span, pieces=64):
     return expm(drift * span), covariance
 
 
-@given(trees(), st.sampled_from([1e-9, 0.01, 0.7, 20.0]))
+@given(trees(), st.sampled_from([1e-9, 0.008, 0.7, 20.0]))
 def test_the_transition_is_the_matrix_exponential_and_its_factor_gives_it_back(tree, span):
-    mean, covariance = transition(*tree, span)
+    mean, covariance, *_ = transition(np.column_stack(tree), span)
     true_mean, true_covariance = dense(*tree, span)
     np.testing.assert_allclose(mean, true_mean, rtol=1e-7, atol=1e-9)
     np.testing.assert_allclose(covariance, true_covariance, rtol=1e-7, atol=1e-10 * span)
@@ -44,7 +44,7 @@ def test_the_transition_is_the_matrix_exponential_and_its_factor_gives_it_back(t
 
 def test_control_a_point_that_trails_the_wrong_one_is_caught():
     gains, rates, variances = np.array([[0, 1.2, 1.2], [0, 1.2, 1.2], [1, 0, 0]])
-    _, chain = transition(np.array([0, 0, 1]), gains, rates, variances, 0.7)
+    _, chain, *_ = transition(np.column_stack([[0, 0, 1], gains, rates, variances]), 0.7)
     _, star = dense(np.array([0, 0, 0]), gains, rates, variances, 0.7)
     with pytest.raises(AssertionError):
         np.testing.assert_allclose(chain, star, rtol=1e-3)

@@ -55,7 +55,8 @@ def innovations(run):
     plans = scenario.leader_plans()
     names = [*(() if scenario.led_by else plans), *scenario.follower_ids]
     wide = run.truth.pivot(index="time", columns="id", values=["x", "y"])
-    seen = (wide["x"] + 1j * wide["y"])[names].dropna()
+    home = complex(scenario.home_x, scenario.home_y)
+    seen = (wide["x"] + 1j * wide["y"] - home)[names].dropna()
     events = [
         run.switches.assign(follows=np.where(run.switches["state"] == "following", "leader", "")),
         run.links.fillna(""),
@@ -100,7 +101,8 @@ def is_white(steps):
     "keys",
     [
         {"animals": CHAIN},
-        {"animals": MIXED, "beta": 0.4},
+        {"animals": MIXED, "beta": 0.4, "home_x": 5e5, "momentum": 1, "speed_sd": 2},
+        {"animals": MIXED, "beta": 0.4, "home_y": -7e6},
         {"animals": CHAIN, "synchronised": False, "rest_start": 0.3},
         {"calves": 2, "calf": {"alpha": 5}, "momentum": 3, "speed_sd": 2},
         CHOOSING,
@@ -117,13 +119,13 @@ def test_the_herd_obeys_its_joint_equations(keys):
 
 
 def test_control_a_herd_that_ignores_the_own_noise_of_those_ahead_is_caught(monkeypatch):
-    true_point = wake.Wake.point
+    def place(point, reading, true_place=wake._place):
+        total = true_place(point, reading)
+        while point := point.ahead:
+            total -= point.wake._values[point.row] if point.ahead else 0
+        return total
 
-    def point(self, pulls):
-        own = true_point(self, pulls)
-        return own - self._points[pulls] if pulls and self._ahead else own
-
-    monkeypatch.setattr(wake.Wake, "point", point)
+    monkeypatch.setattr(wake, "_place", place)
     assert not is_white(innovations(HerdModel(BASE, rng=1, animals=CHAIN).run()))
 
 
@@ -131,10 +133,10 @@ def test_control_trailing_points_that_jump_at_a_change_of_target_are_caught(monk
     true_take_up = wake.Wake.take_up
 
     def take_up(self, *way):
-        self.point(())
-        trails = {pulls: at for pulls, at in self._points.items() if pulls}
+        self.start(self.position)
+        trails = self._values[wake.POSITION + 1 :]
         true_take_up(self, *way)
-        self._points |= trails
+        self._values[wake.POSITION + 1 :] = trails
 
     monkeypatch.setattr(wake.Wake, "take_up", take_up)
     assert not is_white(innovations(HerdModel(BASE, rng=1, **CHOOSING).run()))
