@@ -37,6 +37,8 @@ nav:
   - Overview: index.md
   - Simulate:
       - herd-model.md
+      - interacting.md
+      - flock-model.md
       - colony-model.md
       - scenarios.md
       - landscapes.md
@@ -61,6 +63,7 @@ nav:
       - papers.md
   - Measured figures:
       - Herd simulation: figures/simulation.md
+      - Interacting herds and flocks: figures/interacting.md
       - Colony simulation: figures/colony.md
       - Reading and grouping: figures/reading.md
       - The sampler: figures/sampler.md

@@ -50,6 +50,7 @@ from .sweeps.workflow import sweep as sweep
 from .tracking.animal import Animal as Animal
 from .tracking.animal import Switch as Switch
 from .tracking.scenario import TrackedScenario as TrackedScenario
+from .tracking.scenery import Line as Line
 from .tracking.simulation import TrackedSimulation as TrackedSimulation
 from .viz.picture import Picture as Picture
 

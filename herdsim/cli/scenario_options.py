@@ -16,8 +16,8 @@ ScenarioName = Annotated[
     str | None,
     typer.Argument(
         metavar="[SCENARIO]",
-        help="herd, colony, another name that `herdsim examples` lists, a TOML file, or the folder "
-        "of a fit. With --model it may be left out.",
+        help="herd, colony, flock, another name that `herdsim examples` lists, a TOML file, or the "
+        "folder of a fit. With --model it may be left out.",
     ),
 ]
 ModelFile = Annotated[

@@ -78,7 +78,8 @@ class FlockModel(TrackedSimulation):
         self._rounds = 0
         self.collars.listeners.append(self._note_order)
         self._start_measuring(0.0)
-        self.scheduler.at(settings.warm_up, self._start_measuring)
+        self._warm_at = settings.warm_up * settings.duration
+        self.scheduler.at(self._warm_at, self._start_measuring)
 
     def add_animal(self, name: str) -> Flocker:
         """Bring in a naive animal, within sight of a random member if there is one."""
@@ -180,7 +181,7 @@ class FlockModel(TrackedSimulation):
         self._measured_from = centroid(self.air, places) if len(rows) else 0j
 
     def _note_order(self, time: float) -> None:
-        if time > self.settings.warm_up and not math.isnan((order := self.order())["spread"]):
+        if time > self._warm_at and not math.isnan((order := self.order())["spread"]):
             self._rounds += 1
             for name, value in order.items():
                 self._order_sums[name] += value

@@ -31,7 +31,7 @@ class FlockScenario(TrackedScenario):
     model: Literal["flock"] = "flock"
     members: Annotated[int, Field(ge=1, le=MAX_MEMBERS)] = 50
     duration: Positive = 200.0
-    warm_up: NonNegative = 0.0
+    warm_up: Annotated[float, Field(ge=0, lt=1)] = 0.0
     fix_interval: Positive = 1.0
 
     speed: Positive = 1.0
@@ -125,10 +125,6 @@ class FlockScenario(TrackedScenario):
             )
         if max(self.personal_space, self.alignment_radius or 0) > self.sight and not self.nearest:
             raise ValueError("personal_space and alignment_radius cannot reach beyond sight.")
-        if self.warm_up >= self.duration:
-            raise ValueError(
-                f"warm_up is {self.warm_up:g}, which leaves none of the duration to measure."
-            )
         centre, box = self.start_centre, self.box
         if box and not (0 < centre.real < box.real and 0 < centre.imag < box.imag):
             raise ValueError("start_x and start_y must lie between 0 and the width and height.")

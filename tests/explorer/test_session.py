@@ -66,6 +66,32 @@ def test_any_mix_of_slider_ends_plays(preset, data):
         assert getattr(session.live.settings, slider["key"]) == value
 
 
+@pytest.mark.parametrize(
+    ("scenario", "steps", "drawn"),
+    [
+        ("mothers-and-calves", 1, 'class="links"'),
+        ("two-leaders", 1, "with north.*with south"),
+        ("migration", 1, 'class="scenery".*>wind farm<'),
+        ("predator-attack", 6, 'class="animal threat"'),
+        ("informed-few", 1, 'class="animal informed".*rotate'),
+    ],
+)
+def test_links_parties_areas_and_predators_are_drawn(scenario, steps, drawn):
+    _, reply = after(*[["step"]] * steps, presets=load_presets(scenario))
+    assert re.search(drawn, reply["panels"]["stage"], re.DOTALL)
+    assert not re.search(drawn, after(["step"])[1]["panels"]["stage"], re.DOTALL)
+
+
+@pytest.mark.parametrize("scenario", ["hierarchy", "migration", "predator-attack", "flock"])
+def test_each_slider_of_the_additions_acts_or_says_why_not(scenario):
+    session, reply = after(["view", "both"], presets=load_presets(scenario))
+    for slider in reply["controls"]["sliders"][1:]:
+        for value in slider["stops"][0], slider["stops"][-1], slider["value"]:
+            reply = session.answer([["set", slider["key"], value], ["tick", 0.01]])
+            assert "error" in reply or getattr(session.live.settings, slider["key"]) == value
+    assert_drawable(session.answer([["step"]]))
+
+
 @pytest.mark.parametrize("preset", [0, COLONY])
 def test_with_all_sliders_at_the_top_a_late_frame_does_bounded_work(preset):
     session, reply = after(["preset", preset])

@@ -81,7 +81,7 @@ def test_between_walls_an_animal_that_never_turns_is_a_billiard_ball():
 
 
 def test_in_periodic_space_positions_wrap_and_travel_does_not():
-    keys = {"space": "periodic", "width": 7, "warm_up": 50, "goal_direction": 40}
+    keys = {"space": "periodic", "width": 7, "warm_up": 0.25, "goal_direction": 40}
     model = FlockModel(rng=1, members=1, max_turn=0, **keys)
     (one,) = model.members()
     truth = model.run().truth
@@ -131,7 +131,7 @@ def test_neither_looking_nor_copying_nor_cutting_changes_a_flock():
 
 def test_animals_can_be_informed_in_mid_run():
     changes = [{"at": 50, "set": {"informed": 10, "goal_direction": 180}}]
-    model = FlockModel(rng=1, members=20, warm_up=100, changes=changes)
+    model = FlockModel(rng=1, members=20, warm_up=0.5, changes=changes)
     informed = model.run().switches.query("state == 'informed'")
     assert (len(informed), set(informed["time"])) == (10, {50})
     assert model.measures()["accuracy"] > 0.99

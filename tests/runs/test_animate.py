@@ -8,8 +8,9 @@ from herdsim.errors import InputError
 from herdsim.inference.fitting import fit
 from herdsim.inference.model import Model
 from herdsim.runs.simulate import write_simulation
-from herdsim.viz.colours import BLUE, ORANGE
-from herdsim.viz.frames import sample
+from herdsim.viz.colours import BLACK, BLUE, GREEN, ORANGE, THREAT
+from herdsim.viz.frames import sample, sample_links, sample_path
+from herdsim.viz.scenery import STYLES
 
 SMALL = {"seconds": 0.2, "width": 480}
 
@@ -47,6 +48,39 @@ def test_animals_have_the_colour_of_their_state(tmp_path):
     )
     assert pixels(following, BLUE)[-1] > 5 * pixels(apart, BLUE)[-1]
     assert pixels(apart, ORANGE)[-1] > 5 * pixels(following, ORANGE)[-1]
+
+
+def test_parties_predators_and_an_area_that_comes_later_are_drawn_with_names_as_text(tmp_path):
+    name = "=<b>$a$"
+    square = {name: [[5, -2], [9, -2], [9, 2], [5, 2]]}
+    keys = {
+        "leaders": {"a": {"route": [[14, 4]]}, "<i>": {"route": [[14, -4]]}},
+        "predators": {"wolf": {"x": 0, "y": 6, "radius": 1, "speed": 0.1, "arrives": 6}},
+        "changes": [{"at": 6, "set": {"areas": square, "clearance": 1}}],
+    }
+    keys |= {"speed": 0.5, "flee_speed": 1, "rho": 0.1, "followers": 12, "duration": 30}
+    write_simulation("herd", tmp_path, overrides=keys, seed=1)
+    gif = herdsim.animate(tmp_path, tmp_path / "folder.gif", **SMALL)
+    for colour in THREAT, STYLES["area"].fill:
+        first, *_, last = pixels(gif, colour)
+        assert last > first + 15
+    assert min(pixels(gif, colour)[-1] for colour in (BLUE, GREEN, BLACK)) > 40
+    direct = herdsim.animate(
+        herdsim.simulate("herd", seed=1, **keys), tmp_path / "run.gif", **SMALL
+    )
+    assert direct.read_bytes() == gif.read_bytes()
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "=&lt;b&gt;$a$" in report and "with &lt;i&gt;" in report and "<b>$" not in report
+
+
+def test_a_frame_has_the_latest_links_and_crosses_an_edge_the_short_way():
+    rows = {"id": [*"abab"], "hours": [0, 0, 1, 1], "follows": ["b", "leader", None, "a"]}
+    assert sample_links(pd.DataFrame(rows), np.array([0, 0.9, 1])).tolist() == [
+        [1, 1, -1],
+        [-1, -1, 0],
+    ]
+    track = pd.DataFrame({"hours": [0, 1], "x": [9, 3], "y": [1, 2]})
+    assert sample_path(track, np.array([0.5]), 10 + 10j).tolist() == [[1, 1.5]]
 
 
 def test_a_colonys_boxes_fill_up(tmp_path):

@@ -27,7 +27,10 @@ def test_each_herd_scenario_runs_and_explains_its_keys(name):
 
 
 def test_the_manual_lists_every_key_and_scenario():
-    page = (Path(__file__).parents[2] / "docs/scenarios.md").read_text(encoding="utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    page = "".join(
+        (docs / f"{name}.md").read_text("utf-8") for name in ("scenarios", "interacting")
+    )
     assert [key for key in [*HerdScenario.model_fields, *HERDS] if f"`{key}`" not in page] == []
 
 
