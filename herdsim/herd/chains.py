@@ -17,7 +17,7 @@ def chain_of(animal: Any) -> Iterator[Any]:
     """An animal, its target, that one's target and so on, up to a leader."""
     while isinstance(animal, Follower):
         yield animal
-        animal = animal.target
+        animal = animal.follow_target
     yield animal
 
 
@@ -57,7 +57,7 @@ class Chains:
         """Give an animal a target, unless it leads, or that would close a loop."""
         if not isinstance(target, Follower | Leader) or target.model is not self._model:
             raise InputError(f"{animal.name} can only follow a follower or leader of its own herd.")
-        if animal.leads or animal in chain_of(target):
+        if animal.lead_role or animal in chain_of(target):
             return False
         self._set_target(animal, target)
         return True
@@ -76,15 +76,15 @@ class Chains:
             if animal in chain_of(target):  # Some choice on the way closes a loop, and is undone.
                 free = next(one for one in chain_of(target) if one not in self.bonded)
                 self.retarget(free, leader_of(free))
-            if animal.leads and animal.leads is not target:
-                self.hand_over(animal.leads, self.successor(animal))
+            if animal.lead_role and animal.lead_role is not target:
+                self.hand_over(animal.lead_role, self.successor(animal))
             self.retarget(animal, target)
             self.bonded[animal] = None
 
     def may_lead(self, animal: Follower, leader: Leader) -> bool:
         """Whether an animal is in a leader's tree, and is bound to no other animal."""
-        free = animal not in self.bonded or animal.target is leader
-        return free and animal.present and not animal.leads and leader_of(animal) is leader
+        free = animal not in self.bonded or animal.follow_target is leader
+        return free and animal.present and not animal.lead_role and leader_of(animal) is leader
 
     def successor(self, holder: Follower) -> Follower | None:
         """The highest in rank of those who could lead in an animal's place."""
@@ -97,19 +97,19 @@ class Chains:
         former, position = leader.holder, (successor or leader).position
         velocity = leader.body.velocity
         if successor:
-            successor.leads = leader
+            successor.lead_role = leader
             self._set_target(successor, leader)
             if successor.state != FLEEING:
                 successor.rejoin()
         leader.holder = successor
-        assert leader.wake is not None
-        leader.wake.take_up(
-            Motion() if successor else leader.law, successor.wake if successor else None
+        assert leader.own_wake is not None
+        leader.own_wake.take_up(
+            Motion() if successor else leader.law, successor.own_wake if successor else None
         )
-        leader.wake.start(position)
+        leader.own_wake.start(position)
         leader.body.velocity = velocity
         if former:
-            former.leads = None
+            former.lead_role = None
             former.aim_at(leader)
             if former.state == LEADING:
                 former.rejoin()
@@ -120,56 +120,56 @@ class Chains:
         """Take out an animal that is being removed. Those behind it go on to its own target."""
         for orphan in self.behind(animal):
             self.bonded.pop(orphan, None)
-            self._set_target(orphan, animal.target)
+            self._set_target(orphan, animal.follow_target)
         self.bonded.pop(animal, None)
-        self._behind[animal.target].pop(animal, None)
+        self._behind[animal.follow_target].pop(animal, None)
         self._trailing[self._ahead.pop(animal, None)].pop(animal, None)
         self._model.movement_clock.catch_up(self._model.clock)
-        assert animal.wake is not None
-        animal.wake.take_up(Motion())
+        assert animal.own_wake is not None
+        animal.own_wake.take_up(Motion())
 
     def take_up(self, animal: Follower, motion: Motion) -> None:
         """Move an animal in a new way through its wake."""
-        wake = animal.wake
+        wake = animal.own_wake
         assert wake is not None
-        animal.on_course = bool(animal.leads and animal.ahead)
-        if animal.leads and animal.ahead:
-            animal.ahead = None
-            wake.take_up(animal.leads.law)
+        animal.on_course = bool(animal.lead_role and animal.following_now)
+        if animal.lead_role and animal.following_now:
+            animal.following_now = None
+            wake.take_up(animal.lead_role.law)
         elif isinstance(motion, FollowLeader):
             self._refuse_loop(animal)
             offset = Attracted(0j, motion.alpha, motion.sigma)
-            wake.take_up(offset, animal.ahead.wake, (motion.alpha,))
+            wake.take_up(offset, animal.following_now.own_wake, (motion.alpha,))
         else:
             wake.take_up(motion)
             if (position := motion.start(here := animal.position)) != here:
                 animal.position = position
         if before := self._ahead.pop(animal, None):
             del self._trailing[before][animal]
-        if animal.ahead:
-            self._ahead[animal] = animal.ahead
-            self._trailing[animal.ahead][animal] = None
+        if animal.following_now:
+            self._ahead[animal] = animal.following_now
+            self._trailing[animal.following_now][animal] = None
         self._announce(animal)
 
     def _set_target(self, animal: Follower, target: Any) -> None:
-        self._behind[animal.target].pop(animal, None)
+        self._behind[animal.follow_target].pop(animal, None)
         self._behind[target][animal] = None
         animal.aim_at(target)
 
     def _refuse_loop(self, animal: Follower) -> None:
         """A user's own motion may follow another animal than the target."""
-        ahead = animal.ahead
+        ahead = animal.following_now
         while ahead is not None:
             if ahead is animal:
                 raise InputError(
-                    f"{animal.name} cannot follow {animal.ahead.name}: that is a loop."
+                    f"{animal.name} cannot follow {animal.following_now.name}: that is a loop."
                 )
-            ahead = ahead.holder or ahead.ahead
+            ahead = ahead.holder or ahead.following_now
 
     def _announce(self, animal: Follower) -> None:
         """Bring the truth up to date for an animal, and for all whose party it sets."""
-        animal.status = animal.describe()
-        link = animal.status[1:3]
+        animal.truth_cells = animal.describe_truth()
+        link = animal.truth_cells[1:3]
         if link != self._recorded.get(animal):
             self._recorded[animal] = link
             self._cells += (animal.name, self._scheduler.now, link[0], link[1])

@@ -72,7 +72,11 @@ class Choices:
         other = society.pick(society.everyone if settings.targets == "any" else society.leaders)
         if not (animal.present and other.present) or animal.state == FLEEING:
             return
-        if animal in chains.bonded or other is animal.target or getattr(other, "leads", None):
+        if (
+            animal in chains.bonded
+            or other is animal.follow_target
+            or getattr(other, "lead_role", None)
+        ):
             return
         links = len(list(chain_of(other))) - 1 + chains.length_behind(animal)
         fits = links <= settings.longest_chain or other in society.leaders

@@ -148,7 +148,7 @@ class Disturbance:
         velocity = cmath.rect(
             model.settings.flee_speed or 0.0, cmath.phase(animal.position - sighting.place)
         )
-        animal.flight = Wander(animal.parameters.sigma_bm, velocity)
+        animal.flight_motion = Wander(animal.parameters.sigma_bm, velocity)
         animal.become(FLEEING)
         self._fleeing[animal] = sighting
         self.calmed[animal] = math.inf

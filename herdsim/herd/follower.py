@@ -30,24 +30,28 @@ class Follower(Animal):
         state: "following", "independent", "leading" or "fleeing". Change it with `switch` or
             `become`.
         present: False before it enters and after it is removed.
-        target: The leader or the animal that it follows while it follows. Change it with `follow`.
-        ahead: Whom it is following now, if anyone.
-        leads: The leader that it is, if it leads.
+        follow_target: Whom it follows while it follows. Change it with `follow`.
+        following_now: Whom it is following now, if anyone.
+        lead_role: The leader that it is, if it leads.
+        rank: Its standing, from the scenario unless a subclass sets it. Higher is more dominant.
+        family: Likewise.
         on_course: Whether it is now moving as that leader.
     """
 
     model: "HerdModel"
+    rank = 0.0
+    family: str | None = None
     holder = None  # Only a `Leader` has another animal stand for it.
 
     def __init__(self, model: "HerdModel", name: str, parameters: FollowerParameters) -> None:
         super().__init__(model, name)
         self.state = INDEPENDENT
-        self.target: Any = model.leader
-        self.ahead: Any = None
-        self.leads: Leader | None = None
+        self.follow_target: Any = model.leader
+        self.following_now: Any = None
+        self.lead_role: Leader | None = None
         self.on_course = False
-        self.wake: Wake | None = None
-        self.flight: Motion | None = None
+        self.own_wake: Wake | None = None
+        self.flight_motion: Motion | None = None
         self._parameters = parameters
         self._following = self._wandering = self._motion
         self._switching = model.scheduler.add(self._switch_rate, self.switch, 0.0, owner=self)
@@ -56,18 +60,6 @@ class Follower(Animal):
     def parameters(self) -> FollowerParameters:
         """Its own alpha, sigma, sigma_bm, lambda12 and lambda21, which the scenario sets."""
         return self._parameters
-
-    @property
-    def rank(self) -> float:
-        """Its standing, as the scenario gives it. Higher is more dominant."""
-        own = self.model.settings.animals.get(self.name)
-        return (own.rank if own else None) or 0.0
-
-    @property
-    def family(self) -> str | None:
-        """Its family, as the scenario gives it."""
-        own = self.model.settings.animals.get(self.name)
-        return own.family if own else None
 
     def leave_rate(self, time: float) -> float:
         """The rate at which it stops following, per hour of travel."""
@@ -100,14 +92,16 @@ class Follower(Animal):
             return self._wandering
         if state in (FOLLOWING, LEADING):
             return self._following
-        return self.flight if state == FLEEING and self.flight else super().motion(state)
+        return (
+            self.flight_motion if state == FLEEING and self.flight_motion else super().motion(state)
+        )
 
-    def describe(self) -> tuple[Any, ...]:
+    def describe_truth(self) -> tuple[Any, ...]:
         """Its state, whom it follows, and its party: the id at the head of its chain."""
-        ahead = self.ahead
+        ahead = self.following_now
         if ahead is None:
-            return self.state, None, (self.leads or self).name
-        return self.state, (ahead.holder or ahead).name, ahead.status[2]
+            return self.state, None, (self.lead_role or self).name
+        return self.state, (ahead.holder or ahead).name, ahead.truth_cells[2]
 
     def follow(self, target: Any) -> bool:
         """Take another animal or a leader as its target, unless that would close a loop.
@@ -128,21 +122,21 @@ class Follower(Animal):
         self.position = position
         if state is None:
             apart = stationary_share(self.leave_rate(time), self.rejoin_rate(time))
-            strays = model.rngs["switching"].random() < apart or not self.target.present
+            strays = model.rngs["switching"].random() < apart or not self.follow_target.present
             state = INDEPENDENT if strays else FOLLOWING
         super().enter(position, state)
 
     def switch(self, time: float) -> None:
         """Stop following, or else start to if there is a leader, without moving."""
-        if self.state == FOLLOWING or not self.target.present:
+        if self.state == FOLLOWING or not self.follow_target.present:
             self.become(INDEPENDENT)
         else:
-            self.become(LEADING if self.leads else FOLLOWING)
+            self.become(LEADING if self.lead_role else FOLLOWING)
 
     def retune(self, parameters: FollowerParameters, position: complex) -> None:
         """Go on from a position with new parameters. The model calls this."""
         self._parameters = parameters
-        self._following = FollowLeader(self.target, parameters.alpha, parameters.sigma)
+        self._following = FollowLeader(self.follow_target, parameters.alpha, parameters.sigma)
         self._wandering = Wander(parameters.sigma_bm)
         if self.present:
             self.resume(position)
@@ -150,7 +144,7 @@ class Follower(Animal):
 
     def aim_at(self, target: Any) -> None:
         """Go on with a target that the model has checked."""
-        self.target = target
+        self.follow_target = target
         self._following = FollowLeader(target, self._parameters.alpha, self._parameters.sigma)
         if self.state == FOLLOWING and not target.present:
             self.become(INDEPENDENT)
@@ -165,28 +159,28 @@ class Follower(Animal):
         super().remove()
 
     def _take_up(self, motion: Motion, position: complex) -> None:
-        self.ahead = motion.leader if isinstance(motion, FollowLeader) else None
-        if self.wake is None:
+        self.following_now = motion.leader if isinstance(motion, FollowLeader) else None
+        if self.own_wake is None:
             self._motion = motion
             self._position = motion.start(position)
-            self.status = self.describe()
+            self.truth_cells = self.describe_truth()
         else:
-            if self._motion is not self.wake or position != self._position:
-                self._motion = self.wake
-                self._position = self.wake.start(position)
+            if self._motion is not self.own_wake or position != self._position:
+                self._motion = self.own_wake
+                self._position = self.own_wake.start(position)
             self.model.ensure_society().take_up(self, motion)
 
     def _switch_to(self, state: str) -> None:
         """With no target, a switch to following leads to independence."""
-        if state == FOLLOWING and not self.target.present:
+        if state == FOLLOWING and not self.follow_target.present:
             state = INDEPENDENT
-        self.become(LEADING if state == FOLLOWING and self.leads else state)
+        self.become(LEADING if state == FOLLOWING and self.lead_role else state)
 
     def _end_spell(self, position: complex, hours: float) -> None:
         self._hours_in[self.state] += hours
         if self.state == INDEPENDENT:
             self.model.excursions += 1
-            self.model.excursion_reaches += abs(position - self.target.position)
+            self.model.excursion_reaches += abs(position - self.follow_target.position)
 
     def _varied(
         self, rate: float, by_time: TimeFactor, by_place: PlaceFactor, time: float
@@ -194,12 +188,12 @@ class Follower(Animal):
         if by_time.varies:
             rate *= by_time.at(time)
         if by_place.varies:
-            rate *= by_place.at(self.position, self.target.position)
+            rate *= by_place.at(self.position, self.follow_target.position)
         return rate
 
     def _switch_rate(self, time: float) -> float:
         if self.state == FOLLOWING:
             return self._clock.pace * self.leave_rate(time)
-        if self.state == INDEPENDENT and self.present and self.target.present:
+        if self.state == INDEPENDENT and self.present and self.follow_target.present:
             return self._clock.pace * self.rejoin_rate(time)
         return 0.0

@@ -28,21 +28,21 @@ class Leader(mesa.Agent):
         plan: Its keys.
         holder: The follower that leads, if one does. The leader is then wherever that animal is.
         trails: In the paper's herd, for each alpha, where a follower without noise would be.
-        wake: Carries those points instead, in a herd with additions.
+        own_wake: Carries those points instead, in a herd with additions.
     """
 
     model: "HerdModel"
     state = None
-    ahead = None
+    following_now = None
     family = None
 
     def __init__(self, model: "HerdModel", position: complex, name: str = LEADER_ID) -> None:
         super().__init__(model)
         self.name = name
-        self.status = (None, None, name)
+        self.truth_cells = (None, None, name)
         self.present = True
         self.holder: Follower | None = None
-        self.wake: Wake | None = None
+        self.own_wake: Wake | None = None
         self.law = Law()
         self.trails: dict[float, complex] = {}
         self._position = position
@@ -58,7 +58,7 @@ class Leader(mesa.Agent):
         """Where it is now."""
         if self._clock.time != self._scheduler.now:
             self._clock.catch_up(self._scheduler.now)
-        return self._position if self.wake is None else self.wake.position
+        return self._position if self.own_wake is None else self.own_wake.position
 
     @property
     def x(self) -> float:
@@ -93,7 +93,7 @@ class Leader(mesa.Agent):
     @property
     def body(self) -> "Wake":
         """The wake that moves by its law."""
-        wake = (self.holder or self).wake
+        wake = (self.holder or self).own_wake
         assert wake is not None
         return wake
 
@@ -110,8 +110,8 @@ class Leader(mesa.Agent):
 
     def take_wake(self, wake: "Wake") -> None:
         """Go over from the paper's motion to the general one, with a stationary velocity."""
-        self.wake = wake
-        self.wake.velocity = self.plan.speed_sd * self._noise()
+        self.own_wake = wake
+        self.own_wake.velocity = self.plan.speed_sd * self._noise()
         self._clock.carry = None
         self.steer(0j)
 
@@ -143,7 +143,7 @@ class Leader(mesa.Agent):
         if self.model.society:
             self.model.society.lose_leader(self)
         for follower in self.model.followers:
-            if follower.target is self and follower.state in ("following", "leading"):
+            if follower.follow_target is self and follower.state in ("following", "leading"):
                 follower.become("independent")
         self._clock.carry = None
         super().remove()

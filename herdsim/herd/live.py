@@ -88,7 +88,7 @@ class LiveHerd(Live):
             self.theory.retune(self.settings)
 
     def label(self, animal: Any) -> str:
-        leaders, party = self.model.leaders, animal.status[2]
+        leaders, party = self.model.leaders, animal.truth_cells[2]
         in_party = len(leaders) > 1 and party in leaders and animal.state in (FOLLOWING, LEADING)
         return f"with {party}" if in_party else animal.state
 

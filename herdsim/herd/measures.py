@@ -56,12 +56,12 @@ class SocialMeasures:
         last, places = self._last, {one: one.position for one in society.followers if one.present}
         self._last = places
         self._add("step_length", [abs(at - last[one]) for one, at in places.items() if one in last])
-        pairs = ((places.get(one), places.get(one.target)) for one in society.chains.bonded)
+        pairs = ((places.get(one), places.get(one.follow_target)) for one in society.chains.bonded)
         if gaps := [abs(at - ahead) for at, ahead in pairs if at is not None and ahead is not None]:
             self._add("bond_distance", gaps)
         if settings.target_rate and settings.targets == "any":
-            chains = ([*chain_of(one)][:-1] for one in places if not one.leads)
-            self._add("chain_length", [sum(not up.leads for up in chain) for chain in chains])
+            chains = ([*chain_of(one)][:-1] for one in places if not one.lead_role)
+            self._add("chain_length", [sum(not up.lead_role for up in chain) for chain in chains])
         if settings.handover_rate:
             self._add("leader_rank", [one.holder.rank for one in society.leaders if one.holder])
         if society.detours:

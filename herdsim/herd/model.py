@@ -217,7 +217,7 @@ class HerdModel(TrackedSimulation):
         sd = self.settings.start_sd
         if sd is None:
             sd = follower.parameters.sigma / math.sqrt(2 * follower.parameters.alpha)
-        target = follower.target
+        target = follower.follow_target
         centre = self.waiting.get(target, target.position)
         return centre + sd * self.noise()
 

@@ -61,8 +61,9 @@ class Society:
         model = self.model
         model.movement_clock.catch_up(model.clock)
         for animal in animals:
+            self._take_traits(animal)
             position = animal.position if animal.present else 0j
-            animal.wake = Wake(model.movement_clock, self._kicks, position)
+            animal.own_wake = Wake(model.movement_clock, self._kicks, position)
             self.chains.retarget(animal, self._some_leader(animal))
         self.followers += animals
         self.everyone += animals
@@ -76,13 +77,15 @@ class Society:
         """Let the animals that lead enter, before the others do."""
         for leader in self.leaders:
             if holder := self._by_name().get(leader.plan.led_by or ""):
-                holder.leads = leader
+                holder.lead_role = leader
                 holder.enter(self.model.waiting.pop(holder), LEADING)
         self.retune()
 
     def retune(self) -> None:
         """Take up the model's settings, once the animals are in place."""
         model = self.model
+        for animal in self.followers:
+            self._take_traits(animal)
         self.take_bonds()
         self.detours = model.settings.detours(model.raster)
         for leader in self.leaders:
@@ -99,8 +102,8 @@ class Society:
         self.chains.take_up(animal, motion)
         if animal.state != FLEEING:
             self.disturbance.forget(animal)
-        if animal.leads and animal.leads.holder and animal.on_course and not was_on_course:
-            self.journeys[animal.leads].aim_afresh()
+        if animal.lead_role and animal.lead_role.holder and animal.on_course and not was_on_course:
+            self.journeys[animal.lead_role].aim_afresh()
 
     def hand_over(self, leader: Leader, successor: Follower | None) -> None:
         """Let another animal lead, and find the way from where it stands."""
@@ -111,7 +114,7 @@ class Society:
         """Mend the herd round an animal that is being removed."""
         if animal not in self.followers:
             return
-        if leader := animal.leads:
+        if leader := animal.lead_role:
             self.hand_over(leader, self.chains.successor(animal))
         self.chains.drop(animal)
         self.followers.remove(animal)
@@ -152,13 +155,18 @@ class Society:
                 )
         return lines
 
+    def _take_traits(self, animal: Follower) -> None:
+        if own := self.model.settings.animals.get(animal.name):
+            animal.rank = animal.rank if own.rank is None else own.rank
+            animal.family = animal.family if own.family is None else own.family
+
     def _appoint(self, leader: Leader, name: str | None) -> None:
         """Take up a new `led_by`. An animal that has been removed cannot be appointed."""
         heir = self._by_name().get(name or "")
         if heir is leader.holder or (name and not heir):
             return
-        if heir and heir.leads not in (None, leader):
-            self.chains.hand_over(heir.leads, self.chains.successor(heir))
+        if heir and heir.lead_role not in (None, leader):
+            self.chains.hand_over(heir.lead_role, self.chains.successor(heir))
         self.chains.hand_over(leader, heir)
 
     def _by_name(self) -> dict[str, Any]:

@@ -49,7 +49,7 @@ class HerdView(View):
         return [one.name for one in self.live.leader_trails if not (leader and one.present)]
 
     def ahead_of(self, animal: Any) -> Any:
-        ahead = getattr(animal, "ahead", None)
+        ahead = getattr(animal, "following_now", None)
         return ahead and (ahead.holder or ahead)
 
     def ground(self) -> dict[str, Any]:

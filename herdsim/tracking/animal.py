@@ -46,7 +46,7 @@ class Animal(mesa.Agent):
         name: Its id.
         state: What it is doing. Change it with `become`.
         present: False before it enters and after it is removed.
-        status: Its cells in `truth`, from the state on.
+        truth_cells: Its cells in `truth`, from the state on.
         in_group: A class sets this to False for an outsider, such as a predator. That has no
             collar and no part in the group's measures or rest, and is still in the truth.
     """
@@ -60,7 +60,7 @@ class Animal(mesa.Agent):
         self.state = _NO_STATE
         self.present = False
         self._scheduler = model.scheduler
-        self.status: tuple[Any, ...] = ()
+        self.truth_cells: tuple[Any, ...] = ()
         self._blanks = (None,) * (len(model.tables["truth"].columns) - 4)  # After the state
         self._clock = model.movement_clock if self.in_group else MovementClock()
         self._noise = model.noise
@@ -84,8 +84,8 @@ class Animal(mesa.Agent):
         """Its changes of state. It is asked on entering the run, and when a key changes."""
         return ()
 
-    def describe(self) -> tuple[Any, ...]:
-        """Its `status`, on entering a state. Override it to fill further columns of `truth`."""
+    def describe_truth(self) -> tuple[Any, ...]:
+        """Its `truth_cells`, on entering a state. Override it to fill more columns of `truth`."""
         return self.state, *self._blanks
 
     @property
@@ -123,8 +123,10 @@ class Animal(mesa.Agent):
         self.position = position
         self.state = _NO_STATE
         self.become(state)
-        if len(self.status) != 1 + len(self._blanks):
-            raise InputError(f"{where(type(self).describe)} must fill truth from its state on.")
+        if len(self.truth_cells) != 1 + len(self._blanks):
+            raise InputError(
+                f"{where(type(self).describe_truth)} must fill truth from its state on."
+            )
         self._set_switches()
 
     def become(self, state: str) -> None:
@@ -166,7 +168,7 @@ class Animal(mesa.Agent):
         """Move in this way from where it has just been seen."""
         self._motion = motion
         self._position = motion.start(position)
-        self.status = self.describe()
+        self.truth_cells = self.describe_truth()
 
     def _switch_to(self, state: str) -> None:
         self.become(state)

@@ -150,7 +150,7 @@ class Collars:
             if animal.present:
                 name, position = animal.name, animal.position
                 truth += (name, time, position)
-                truth += animal.status
+                truth += animal.truth_cells
                 if fixed:
                     tracks += (name, time, position + self._noise() * error if error else position)
             elif fixed:
@@ -166,7 +166,7 @@ class Collars:
             due = time + (jitter * chance() + cycle * phase)
             if animal.present:
                 truth += (animal.name, time, animal.position)
-                truth += animal.status
+                truth += animal.truth_cells
             if fixed and due < end:
                 book(due, attempt)
 
@@ -191,6 +191,6 @@ class Collars:
         for reference in self.references:
             if reference.present and reference is not animal:
                 truth += (reference.name, time, reference.position)
-                truth += reference.status
+                truth += reference.truth_cells
         truth += (name, time, position)
-        truth += animal.status
+        truth += animal.truth_cells

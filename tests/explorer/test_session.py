@@ -86,7 +86,8 @@ def test_links_parties_areas_and_predators_are_drawn(scenario, steps, drawn):
 def test_each_slider_of_the_additions_acts_or_says_why_not(scenario):
     session, reply = after(["view", "both"], presets=load_presets(scenario))
     for slider in reply["controls"]["sliders"][1:]:
-        for value in slider["stops"][0], slider["stops"][-1], slider["value"]:
+        own = getattr(session.live.settings, slider["key"])
+        for value in slider["stops"][0], slider["stops"][-1], own:
             reply = session.answer([["set", slider["key"], value], ["tick", 0.01]])
             assert "error" in reply or getattr(session.live.settings, slider["key"]) == value
     assert_drawable(session.answer([["step"]]))

@@ -192,7 +192,7 @@ def test_after_any_changes_the_truth_is_a_forest_and_no_one_jumps(actions, seed)
             continue
         assert all(abs(one.position - at) < 1e-9 for one, at in before.items())
     check_truth(model.run().truth)
-    carried = [one.wake for one in model.society.everyone]
+    carried = [one.own_wake for one in model.society.everyone]
     assert max(len(one._points) for one in carried) <= 1 + len(model.society.followers)
 
 
@@ -230,6 +230,21 @@ def test_a_users_follower_can_choose_its_target_but_not_close_a_loop():
     model.advance(1)
     assert second.follow(first) and not first.follow(second)
     assert model.run().truth.query("id == '2'")["follows"].tolist() == ["leader", "leader", "1"]
+
+
+def test_a_subclass_may_have_its_own_attributes_and_its_own_rank_counts():
+    class Ranked(Follower):
+        def __init__(self, *given):
+            super().__init__(*given)
+            self.rank = int(self.name)
+            self.target = self.status = self.ahead = self.leads = "its own"
+
+    class Herd(HerdModel):
+        follower_class = Ranked
+
+    pd.testing.assert_frame_equal(Herd(rng=1).run().truth, HerdModel(rng=1).run().truth)
+    run = Herd(rng=1, led_by="1", changes=[{"at": 5, "remove": ["1"]}]).run()
+    assert run.switches.query("state == 'leading'")["id"].tolist() == ["1", "5"]
 
 
 def test_an_animal_with_a_motion_that_is_not_linear_can_follow_but_not_be_followed():

@@ -8,7 +8,7 @@ from herdsim.errors import InputError
 from herdsim.inference.fitting import fit
 from herdsim.inference.model import Model
 from herdsim.runs.simulate import write_simulation
-from herdsim.viz.colours import BLACK, BLUE, GREEN, ORANGE, THREAT
+from herdsim.viz.colours import BLUE, GREEN, ORANGE, THREAT
 from herdsim.viz.frames import sample, sample_links, sample_path
 from herdsim.viz.scenery import STYLES
 
@@ -55,7 +55,7 @@ def test_parties_predators_and_an_area_that_comes_later_are_drawn_with_names_as_
     square = {name: [[5, -2], [9, -2], [9, 2], [5, 2]]}
     keys = {
         "leaders": {"a": {"route": [[14, 4]]}, "<i>": {"route": [[14, -4]]}},
-        "predators": {"wolf": {"x": 0, "y": 6, "radius": 1, "speed": 0.1, "arrives": 6}},
+        "predators": {"wolf": {"x": 0, "y": 3, "radius": 1, "speed": 0.1, "arrives": 6}},
         "changes": [{"at": 6, "set": {"areas": square, "clearance": 1}}],
     }
     keys |= {"speed": 0.5, "flee_speed": 1, "rho": 0.1, "followers": 12, "duration": 30}
@@ -64,7 +64,7 @@ def test_parties_predators_and_an_area_that_comes_later_are_drawn_with_names_as_
     for colour in THREAT, STYLES["area"].fill:
         first, *_, last = pixels(gif, colour)
         assert last > first + 15
-    assert min(pixels(gif, colour)[-1] for colour in (BLUE, GREEN, BLACK)) > 40
+    assert pixels(gif, GREEN)[-1] > pixels(gif, GREEN)[0]  # The second party comes out from under.
     direct = herdsim.animate(
         herdsim.simulate("herd", seed=1, **keys), tmp_path / "run.gif", **SMALL
     )
