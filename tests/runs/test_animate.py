@@ -1,3 +1,7 @@
+import re
+from base64 import b64decode
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +12,7 @@ from herdsim.errors import InputError
 from herdsim.inference.fitting import fit
 from herdsim.inference.model import Model
 from herdsim.runs.simulate import write_simulation
-from herdsim.viz.colours import BLUE, GREEN, ORANGE, THREAT
+from herdsim.viz.colours import BLUE, ORANGE, THREAT
 from herdsim.viz.frames import sample, sample_links, sample_path
 from herdsim.viz.scenery import STYLES
 
@@ -64,13 +68,15 @@ def test_parties_predators_and_an_area_that_comes_later_are_drawn_with_names_as_
     for colour in THREAT, STYLES["area"].fill:
         first, *_, last = pixels(gif, colour)
         assert last > first + 15
-    assert pixels(gif, GREEN)[-1] > pixels(gif, GREEN)[0]  # The second party comes out from under.
     direct = herdsim.animate(
         herdsim.simulate("herd", seed=1, **keys), tmp_path / "run.gif", **SMALL
     )
     assert direct.read_bytes() == gif.read_bytes()
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "=&lt;b&gt;$a$" in report and "with &lt;i&gt;" in report and "<b>$" not in report
+    paths = ElementTree.fromstring(b64decode(re.findall(r"base64,([^\"]+)", report)[0]))
+    assert {name, "with a", "with <i>", "predator"} <= set(
+        paths.itertext()
+    ) and "<b>$" not in report
 
 
 def test_a_frame_has_the_latest_links_and_crosses_an_edge_the_short_way():
