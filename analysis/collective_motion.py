@@ -41,31 +41,33 @@ def informed() -> Figure:
         )
     axes.axhline(ACCURATE, color=GREY, linestyle="--", linewidth=0.8)
     axes.set(xlabel="informed (% of the group)", ylabel="accuracy", xlim=(0, 62), ylim=(0, 1.03))
-    axes.legend()
+    axes.legend(loc="lower right")
     return figure
 
 
 def disagreement() -> Figure:
     """Couzin et al. (2005): two parties of 5 in a group of 50, at a widening angle."""
-    angles = list(range(20, 181, 20))
-    keys: dict[str, Any] = {"overrides": {"rivals": 5}, "replicates": 40, "seed": SEED}
-    runs = herdsim.sweep("informed-few", {"rival_direction": angles}, **keys).runs
-    angle, split = runs["rival_direction"], runs["largest_group"] < 0.9 + 1e-9
-    between = runs["deviation"] / angle  # 0 at the first party's goal, and 1 at the second's
-    averaged = (between - 0.5).abs() < 0.25
-    outcome = np.select([split, averaged], ["split", "averaged"], "chose")
-    print(pd.crosstab(angle, outcome, normalize="index").round(2))
+    figure = Figure(figsize=(9, 3.6))
+    panels = figure.subplots(1, 2, sharey=True)
+    for axes, weight in zip(panels, (0.5, 1.0), strict=True):
+        angles = {"rival_direction": list(range(20, 181, 20))}
+        keys = {"rivals": 5, "goal_weight": weight}
+        runs = herdsim.sweep("informed-few", angles, overrides=keys, replicates=40, seed=SEED).runs
+        angle, travel = runs["rival_direction"], runs["deviation"]
+        split = runs["largest_group"] * 50 < 45.5  # As many as a party have left.
+        nearer_the_average = (travel / angle - 0.5).abs() < 0.25
+        outcome = np.select([split, nearer_the_average], ["split", "averaged"], "chose")
+        print(f"goal_weight {weight}", pd.crosstab(angle, outcome, normalize="index"), sep="\n")
 
-    figure = Figure(figsize=(6, 3.6))
-    axes = figure.subplots()
-    spread = angle + np.random.default_rng(SEED).uniform(-4, 4, len(runs))
-    axes.plot([0, 180], [0, 180], [0, 180], [0, 0], color=BLACK, linewidth=0.8)
-    axes.plot([0, 180], [0, 90], color=BLACK, linewidth=0.8, linestyle="--", label="the average")
-    axes.scatter(spread[~split], runs["deviation"][~split], 9, BLUE, label="stayed together")
-    axes.scatter(spread[split], runs["deviation"][split], 14, VERMILION, marker="x", label="split")
-    axes.set(xlabel="angle between the parties (degrees)", xticks=range(0, 181, 20))
-    axes.set(ylabel="travel, from the first party's goal (degrees)", yticks=range(0, 181, 30))
-    axes.legend(loc="upper left")
+        spread = angle + np.random.default_rng(SEED).uniform(-4, 4, len(runs))
+        axes.plot([180, 0, 180], [180, 0, 0], color=BLACK, linewidth=0.8, label="the two goals")
+        axes.plot([0, 180], [0, 90], color=BLACK, linewidth=0.8, ls="--", label="their average")
+        axes.scatter(spread[~split], travel[~split], 9, BLUE, label="stayed together")
+        axes.scatter(spread[split], travel[split], 14, VERMILION, marker="x", label="split")
+        axes.set(title=f"goal_weight {weight:g}", xlabel="angle between the goals (degrees)")
+        axes.set(xticks=range(0, 181, 20), yticks=range(0, 181, 30))
+    panels[0].set_ylabel("travel, from the first goal (degrees)")
+    panels[0].legend(loc="upper left")
     return figure
 
 

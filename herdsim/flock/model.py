@@ -38,7 +38,6 @@ class FlockModel(TrackedSimulation):
 
     scenario_class = FlockScenario
     meanings: ClassVar[Mapping[str, Measure]] = {
-        **TrackedSimulation.meanings,
         "polarisation": Measure("Polarisation", "share"),
         "milling": Measure("Milling", "share"),
         "accuracy": Measure("Accuracy toward the goal"),
@@ -46,6 +45,7 @@ class FlockModel(TrackedSimulation):
         "groups": Measure("Groups at the end", "count"),
         "largest_group": Measure("Share in the largest group", "share"),
         "share_fleeing": Measure("Share of time fleeing", "share"),
+        **TrackedSimulation.meanings,
     }
     picture = "herdsim.flock.picture:FlockPicture"
     live = "herdsim.flock.live:LiveFlock"

@@ -33,13 +33,6 @@ TABLES = {
     ),
 }
 MEANINGS = {
-    "spread": Measure("Herd spread", "size"),
-    "share_following": Measure("Share of time following", "share"),
-    "excursion_hours": Measure("Length of an excursion (h)", "size"),
-    "excursion_reach": Measure("Reach of an excursion", "size"),
-    "excursions": Measure("Excursions", "count"),
-    "fixes": Measure("Fixes", "count"),
-    "step_length": Measure("True step between fixes", "size"),
     "bond_distance": Measure("Distance to the bonded animal", "size"),
     "chain_length": Measure("Links from an animal to its leader", "size"),
     "target_changes": Measure("Changes of target", "count"),
@@ -51,6 +44,13 @@ MEANINGS = {
     "share_fleeing": Measure("Share of time fleeing", "share"),
     "share_fled": Measure("Share of animals that fled", "share"),
     "regroup_hours": Measure("Time to regroup (h)", "size"),
+    "step_length": Measure("True step between fixes", "size"),
+    "spread": Measure("Herd spread", "size"),
+    "share_following": Measure("Share of time following", "share"),
+    "excursion_hours": Measure("Length of an excursion (h)", "size"),
+    "excursion_reach": Measure("Reach of an excursion", "size"),
+    "excursions": Measure("Excursions", "count"),
+    "fixes": Measure("Fixes", "count"),
 }
 CAVEAT = (
     "The animals follow the model of Niu, Frost, Milner, Skarin and Blackwell (2022), with any "
