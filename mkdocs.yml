@@ -46,6 +46,7 @@ nav:
   - Analyse:
       - your-data.md
       - fitting.md
+      - quick-fit.md
       - comparing.md
       - sampler.md
       - null-models.md
@@ -67,6 +68,7 @@ nav:
       - Colony simulation: figures/colony.md
       - Reading and grouping: figures/reading.md
       - The sampler: figures/sampler.md
+      - The quick fit: figures/quick-fit.md
       - Fits of field data: figures/field-data.md
       - Checks of a fit: figures/checks.md
       - Model choice: figures/model-choice.md

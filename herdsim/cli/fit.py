@@ -70,10 +70,17 @@ def _outcome(results: "FitResults", out: Path) -> list[str]:
     from herdsim.viz.words import number
 
     table = results.summary[["parameter", "q50", "q2.5", "q97.5", "unit", "ess_bulk", "r_hat"]]
+    if results.method == "quick":
+        table = table.drop(columns=["ess_bulk", "r_hat"])
     formats = {"ess_bulk": "{:.0f}".format, "r_hat": "{:.3f}".format}
     shown = table.to_string(index=False, float_format=number, formatters=formats)
     lines = ["", *shown.splitlines(), "", *results.fit.notes]
+    lines += [f"Caution: {caution}" for caution in results.cautions]
     lines += [f"Failed check: {warning}" for warning in results.warnings]
+    if results.method == "quick":
+        lines.append(
+            "This quick fit is approximate. Check it with --method exact before publishing."
+        )
     if not results.converged:
         lines.append(
             "Time ran out and the fit has not converged, so do not use these numbers. To go on, "

@@ -17,7 +17,6 @@ from herdsim.errors import InputError
 from herdsim.fitting.findings import MEASURES, Finding, findings
 from herdsim.fitting.measures import Ruler
 from herdsim.fitting.scenario import FittedHerd
-from herdsim.herd import simulate_herd
 from herdsim.inference.result import Fit
 from herdsim.inference.scoring.residuals import one_step_residuals
 
@@ -58,12 +57,10 @@ def check_fit(fit: Fit) -> Checks:
     ruler = Ruler(fit.tracks, herd.interval)
     count = int(np.clip(_FIXES // len(table), _FEWEST, _MOST))
     seeds = np.random.default_rng([fit.seed, 2]).integers(2**32, size=count).tolist()
-    names = table["id"].map(herd.names).to_numpy(object)
-    rows = np.argsort(np.argsort(names, kind="stable"))
 
     notes = []
     try:
-        simulated = [_simulated(herd, seed)[rows] for seed in seeds]
+        simulated = [herd.replicate(seed) for seed in seeds]
     except InputError as error:  # Such as absurd rates in a fit that has hardly begun
         simulated = []
         notes.append(f"Herds could not be simulated from this fit. {error}")
@@ -126,15 +123,6 @@ def judge_residuals(residuals: pd.DataFrame) -> list[tuple]:
 
 def _places(table: pd.DataFrame) -> np.ndarray:
     return table["x"].to_numpy() + 1j * table["y"].to_numpy()
-
-
-def _simulated(herd: FittedHerd, seed: int) -> np.ndarray:
-    """The positions in one simulated study, by id and then by time."""
-    scenario = herd.draw(seed)
-    # No truth is wanted between the fixes, of which a long gap would hold a great deal.
-    sparse = scenario.model_copy(update={"fix_interval": scenario.duration})
-    tracks = simulate_herd(sparse, seed=seed).tracks
-    return _places(tracks)[np.argsort(tracks["id"].to_numpy(object), kind="stable")]
 
 
 def _judge(name: str, values: np.ndarray, grid: float) -> tuple:

@@ -13,7 +13,7 @@ from herdsim.data.tracks import Tracks
 from herdsim.errors import InputError
 from herdsim.inference.model import Model
 from herdsim.inference.problem import prepare
-from herdsim.inference.result import Fit
+from herdsim.inference.result import QUICK, Fit
 from herdsim.inference.scoring.evidence import Score, difference, score
 
 ROUGH = 1.0  # With a larger Monte Carlo error, a score is also noticeably too low.
@@ -89,6 +89,12 @@ class Ranking:
             f"{name} has not converged, so its score may be too low and the ranking wrong. Go on "
             "with that fit (--resume) and compare again."
             for name in table.loc[~table["converged"], "fit"]
+        ]
+        found += [
+            f"{name} is a quick fit. Its score is sought near its own estimates, so it may be too "
+            "low if those are off. Compare exact fits before you rely on the ranking."
+            for name, fit in self.fits.items()
+            if fit.method == QUICK
         ]
         found += [
             f"The score of {row.fit} has a Monte Carlo error of {row.mc_error:.1f}, and may be too "

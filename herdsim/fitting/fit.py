@@ -20,13 +20,14 @@ from herdsim.errors import InputError
 from herdsim.fitting.covariates import Coder
 from herdsim.fitting.folder import read_fit
 from herdsim.fitting.options import FitOptions
+from herdsim.fitting.quick import fit_quickly
 from herdsim.fitting.results import FILES, FitResults
 from herdsim.fitting.truth import read_truth
 from herdsim.inference.checkpoint import CHECKPOINT
 from herdsim.inference.fitting import Progress, fit
 from herdsim.inference.model import Model
 from herdsim.inference.problem import prepare
-from herdsim.inference.result import Fit
+from herdsim.inference.result import QUICK, Fit
 
 
 def fit_herd(
@@ -101,16 +102,13 @@ def fit_herd(
         for line in [*told(accounts), *notes]:
             progress(Progress("reading", message=line))
 
-        finished = _finished(folder, tracks, model, asked.seed) if folder and resume else None
-        posterior = finished or fit(
-            tracks,
-            model,
-            seed=asked.seed,
-            max_minutes=asked.max_minutes,
-            workers=asked.workers,
-            progress=progress,
-            checkpoints=folder,
-        )
+        finished = _finished(folder, tracks, model, asked) if folder and resume else None
+        how: dict[str, Any] = {"seed": asked.seed, "workers": asked.workers, "progress": progress}
+        if asked.method == QUICK:
+            posterior = finished or fit_quickly(tracks, model, **how)
+        else:
+            how |= {"max_minutes": asked.max_minutes, "checkpoints": folder}
+            posterior = finished or fit(tracks, model, **how)
         results = FitResults(posterior, notes, true, land)
         if folder:
             progress(Progress("checking the model and writing the report", 1.0))
@@ -180,13 +178,19 @@ def _covariates(
     return coder
 
 
-def _finished(folder: OutputFolder, tracks: Tracks, model: Model, seed: int | None) -> Fit | None:
+def _finished(folder: OutputFolder, tracks: Tracks, model: Model, asked: FitOptions) -> Fit | None:
     """The fit in a folder, if it has no checkpoint to go on from."""
+    if folder.holds(CHECKPOINT) and asked.method == QUICK:
+        raise InputError(
+            f"{folder.path} holds an unfinished exact fit, which a quick fit would discard. Choose "
+            "another --out, or give --force in place of --resume."
+        )
     if folder.holds(CHECKPOINT) or not (folder.path / "run.json").exists():
         return None
-    stored, asked = read_fit(folder.path), read_run(folder.path)["settings"]["model"]
+    stored, stored_model = read_fit(folder.path), read_run(folder.path)["settings"]["model"]
     same_fixes = stored.tracks.to_frame().to_dict("list") == tracks.to_frame().to_dict("list")
-    if not (same_fixes and asked == plain(model) and seed in (None, stored.seed)):
+    same_way = stored.method == asked.method and asked.seed in (None, stored.seed)
+    if not (same_fixes and same_way and stored_model == plain(model)):
         raise InputError(
             f"The fit in {folder.path} is of other fixes, settings or seed, so it cannot be "
             "resumed. Choose another --out, or give --force in place of --resume to replace it."

@@ -24,9 +24,10 @@ from herdsim.data.plane import Plane
 from herdsim.data.tracks import Tracks
 from herdsim.errors import InputError
 from herdsim.inference.model import Model, Prior
-from herdsim.inference.result import Fit
+from herdsim.inference.result import EXACT, QUICK, Fit
 
 NOT_CONVERGED = "not converged"
+APPROXIMATE = "approximate"
 _TABLES = ("states", "leader", "rest", "strays")
 
 
@@ -35,6 +36,7 @@ def fit_files(fit: Fit) -> dict[str, bytes]:
     tracks = fit.tracks
     record = {
         "status": status(fit),
+        "method": fit.method,
         "seed": fit.seed,
         "iterations": fit.iterations,
         "notes": fit.notes,
@@ -79,6 +81,8 @@ def read_fit(folder: str | Path) -> Fit:
 
 def status(fit: Fit) -> str:
     """The word on convergence that the files carry."""
+    if fit.method == QUICK:
+        return APPROXIMATE
     return "converged" if fit.converged else NOT_CONVERGED
 
 
@@ -122,6 +126,7 @@ def _fit(record: dict[str, Any], draws: dict[str, np.ndarray]) -> Fit:
         iterations=record["iterations"],
         converged=record["status"] != NOT_CONVERGED,
         notes=record["notes"],
+        method=record.get("method", EXACT),
         **{name: tables.get(name) for name in _TABLES},
     )
 

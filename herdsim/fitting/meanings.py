@@ -8,6 +8,7 @@ import pandas as pd
 
 from herdsim.dynamics.rates import DAY_COVARIATES, RATES
 from herdsim.inference.result import Fit, describe
+from herdsim.viz.words import span
 
 PARAMETERS = {
     "alpha": "How strongly a following animal is drawn to the leader",
@@ -26,6 +27,10 @@ PARAMETERS = {
 }
 VERBS = dict(zip(RATES, ("leaving", "rejoining"), strict=True))
 WEAK = 0.5  # A posterior with more than this share of its prior's sd has learned little.
+UNSEEN = (
+    0.01  # A process that leaves less than this of its start at the next fix is too fast to see.
+)
+_SPELLS = {"following and of independence": RATES, "travel and of rest": ("rest_start", "rest_end")}
 FAR = 3  # Prior sds between the two centres, beyond which they are at odds
 
 
@@ -118,6 +123,28 @@ def at_odds(fit: Fit) -> list[str]:
         for name, (draws, centre) in scaled.items()
         if abs(np.median(draws) - centre) > FAR * fit.priors[name].sd
     ]
+
+
+def too_fast(fit: Fit) -> list[str]:
+    """A sentence for each process that, at the medians, is all but over by the next fix."""
+    interval = fit.tracks.table.groupby("id")["hours"].diff().median()
+    rate = {name: float(np.median(draws)) for name, draws in fit.draws.items()}
+    cautions = []
+    if math.exp(-rate["alpha"] * interval) < UNSEEN:
+        cautions.append(
+            f"Animals are estimated to halve their distance to the leader in "
+            f"{span(math.log(2) / rate['alpha'])}, and fixes are {span(interval)} apart. The fixes "
+            "cannot show catching up so fast, so alpha and sigma lean on the model and priors."
+        )
+    for spells, names in _SPELLS.items():
+        rates = [rate.get(name, 0.0) for name in names]
+        if math.exp(-sum(rates) * interval) < UNSEEN:
+            cautions.append(
+                f"Spells of {spells} are estimated to last {span(1 / rates[0])} and "
+                f"{span(1 / rates[1])}, and fixes are {span(interval)} apart. The fixes cannot "
+                f"show switching so fast, so {' and '.join(names)} lean on the model and priors."
+            )
+    return cautions
 
 
 def rate_ratios(fit: Fit) -> pd.DataFrame:

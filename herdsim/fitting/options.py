@@ -22,6 +22,7 @@ class FitOptions:
     """Which variant of the herd model to fit, and how.
 
     Attributes:
+        method: `exact` samples the posterior. `quick` approximates it, many times as fast.
         rest: Whether the whole herd rests at times. By default the data decide.
         switching: Whether animals leave and rejoin. If not, they always follow.
         leader: `brownian` wanders, and `ou` is an Ornstein-Uhlenbeck leader, drawn to a home.
@@ -38,7 +39,7 @@ class FitOptions:
         truth: A simulation's truth.csv, folder or run, to show in the report.
         habitat: A GeoTIFF, to map the states on and count them by class.
         habitat_classes: A name for each value of that map.
-        max_minutes: Stop after this long, converged or not.
+        max_minutes: Stop the exact sampler after this long, converged or not.
         workers: How many chains run at once. By default, one for each core.
         seed: By default a fresh one. The same seed gives the same tables.
     """
@@ -64,10 +65,13 @@ class FitOptions:
     max_minutes: float = flag(30, "M")
     workers: int | None = flag(None, "N")
     seed: int | None = flag(None, "N")
+    method: str = flag("exact", "exact|quick", parse=str.lower)
 
     def __post_init__(self) -> None:
         if isinstance(self.covariates, str):
             object.__setattr__(self, "covariates", [self.covariates])
+        if self.method not in ("exact", "quick"):
+            raise InputError(f"--method must be exact or quick, not {self.method!r}.")
         if self.habitat_classes and self.habitat is None:
             raise InputError("--habitat-class names the values of a map. Give one with --habitat.")
         if self.workers is not None and self.workers < 1:

@@ -15,7 +15,7 @@ from herdsim.fitting.checks import Checks
 from herdsim.fitting.findings import MEASURES
 from herdsim.fitting.truth import Truth
 from herdsim.inference import diagnostics
-from herdsim.inference.result import Fit
+from herdsim.inference.result import EXACT, Fit
 from herdsim.viz.figures import figure_style
 from herdsim.viz.habitat import HABITAT_CAPTION, habitat_figure
 from herdsim.viz.page import render
@@ -36,11 +36,12 @@ def fit_report(
     )
     figures: dict[str, Any] = {
         "priors": parameter_figures.priors_figure(fit, true),
-        "traces": parameter_figures.traces_figure(fit),
         "checks": parameter_figures.checks_figure(checks, tracks.unit),
         "coordinates": track_figures.coordinates_figure(fit, truth),
         "map": track_figures.map_figure(fit, panels, truth),
     }
+    if fit.method == EXACT:
+        figures["traces"] = parameter_figures.traces_figure(fit)
     if model.switching:
         figures["states"] = track_figures.states_figure(fit, lanes, truth)
         figures["strays"] = track_figures.strays_figure(strays.head(len(lanes)), truth)
@@ -62,6 +63,7 @@ def fit_report(
         figures=figures,
         plain=_plain(fit, true),
         parameters=_parameters(fit, true),
+        too_fast=meanings.too_fast(fit),
         weak=meanings.weakly_informed(fit),
         at_odds=meanings.at_odds(fit),
         effects=_effects(fit),
@@ -96,10 +98,15 @@ def _plain(fit: Fit, true: dict[str, float]) -> pd.DataFrame:
         "length": lambda length: f"{number(length)} {fit.tracks.unit}",
     }
     with np.errstate(divide="ignore", invalid="ignore"):  # A true rate may be 0.
-        known = meanings.quantities({n: np.array(v) for n, v in true.items()}) if true else {}
+        values = dict.fromkeys(fit.draws, np.nan) | true  # Some may have had no single value.
+        known = meanings.quantities({n: np.array(v) for n, v in values.items()})
+    truths = {
+        name: "" if np.isnan(each.values) else shows[each.unit](float(each.values))
+        for name, each in known.items()
+    }
     rows = {
         name: {"": each.meaning, **_estimate(each.values, shows[each.unit])}
-        | ({"Truth": shows[each.unit](float(known[name].values))} if known else {})
+        | ({"Truth": truths[name]} if true else {})
         for name, each in meanings.quantities(fit.draws).items()
     }
     return pd.DataFrame.from_dict(rows, orient="index")
@@ -111,10 +118,13 @@ def _parameters(fit: Fit, true: dict[str, float]) -> pd.DataFrame:
         name = row.parameter
         # Enough digits to show the uncertainty, which for a home in UTM is far down.
         digits = int(np.clip(np.log10(abs(row.q50) / (row.sd or 1) + 1) + 2, 3, 9))
+        # An effect that the scenario lacks is 0. Any other missing one had no single true value.
+        unknown = name in meanings.PARAMETERS and name not in true
+        truth = "" if unknown else number(true.get(name, 0.0), digits)
         rows.append(
             {"Parameter": name, "Meaning": meanings.meaning(name)}
             | _estimate(fit.draws[name], partial(number, digits=digits))
-            | ({"Truth": number(true.get(name, 0.0), digits)} if true else {})
+            | ({"Truth": truth} if true else {})
             | {"Unit": row.unit}
             | ({"ESS": f"{row.ess_bulk:,.0f}", "R-hat": f"{row.r_hat:.3f}"} if diagnosed else {})
         )

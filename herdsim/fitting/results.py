@@ -17,12 +17,12 @@ from herdsim.data.habitat import Habitat
 from herdsim.data.tracks import Tracks
 from herdsim.errors import InputError
 from herdsim.fitting.checks import Checks, check_fit
-from herdsim.fitting.folder import NOT_CONVERGED, fit_files, read_fit, status
-from herdsim.fitting.meanings import derived_table
+from herdsim.fitting.folder import fit_files, read_fit, status
+from herdsim.fitting.meanings import derived_table, too_fast
 from herdsim.fitting.report import fit_report
 from herdsim.fitting.truth import Truth
 from herdsim.inference.model import Model, Prior
-from herdsim.inference.result import Fit
+from herdsim.inference.result import EXACT, Fit
 
 _ESTIMATES = ("summary", "derived", "states", "leader", "rest", "strays", "checks", "habitat")
 FILES = (
@@ -37,8 +37,8 @@ class FitResults:
     """A fitted herd: what `fit_herd` and `load_fit` return, and `compare_fits` and `animate` take.
 
     Each table is written as the CSV file of its name. `time` is as the input had it. Here it comes
-    with `hours`, on which a table joins `tracks.table`. Until the fit has converged, each table
-    has a column `status` that says so.
+    with `hours`, on which a table joins `tracks.table`. In a quick fit, and until an exact one has
+    converged, each table has a column `status` that says so.
 
     Attributes:
         fit: The sampler's own output, from which all this is worked out.
@@ -73,6 +73,11 @@ class FitResults:
     def priors(self) -> dict[str, Prior]:
         """The prior of each parameter."""
         return self.fit.priors
+
+    @property
+    def method(self) -> str:
+        """Which gave the results: "exact", or "quick" for an approximation."""
+        return self.fit.method
 
     @property
     def seed(self) -> int:
@@ -134,6 +139,11 @@ class FitResults:
         """Each failed check in plain words, with the option that is likely to mend it."""
         return [" ".join([*each.problems, each.remedy]) for each in self._checks.failures]
 
+    @property
+    def cautions(self) -> list[str]:
+        """What the fit says happens faster than these fixes can show."""
+        return too_fast(self.fit)
+
     def report(self) -> str:
         """The self-contained HTML page."""
         return fit_report(self.fit, self._checks, self._reading_notes, self._truth, self._habitat)
@@ -174,6 +184,7 @@ class FitResults:
             seed=fit.seed,
             settings=settings,
             read=accounts,
+            method=fit.method,
             status=status(fit),
             converged=fit.converged,
             iterations=fit.iterations,
@@ -182,6 +193,7 @@ class FitResults:
             length_unit=tracks.unit,
             crs=tracks.plane.crs if tracks.plane else None,
             failed_checks=self.warnings,
+            cautions=self.cautions,
             notes=self.notes,
         )
 
@@ -198,7 +210,8 @@ class FitResults:
             table["lon"], table["lat"] = np.round(tracks.lonlat(table["x"], table["y"]), 9)
         if "time" in table:
             table["hours"] = hours
-        return table if self.converged else table.assign(status=NOT_CONVERGED)
+        final = self.converged and self.method == EXACT
+        return table if final else table.assign(status=status(self.fit))
 
 
 def load_fit(folder: str | Path) -> FitResults:

@@ -11,9 +11,10 @@ import numpy as np
 from herdsim.core.settings import with_changes
 from herdsim.fitting.folder import read_fit
 from herdsim.herd.keys import LEADER_ID
+from herdsim.herd.model import simulate_herd
 from herdsim.herd.scenario import MAX_FOLLOWERS, HerdScenario
 from herdsim.inference.problem import prepare
-from herdsim.inference.result import Fit
+from herdsim.inference.result import QUICK, Fit
 
 # Changing any of these asks for another study, to which the fitted timetable cannot apply.
 _DESIGN = {
@@ -42,6 +43,7 @@ class FittedHerd:
         spare = LEADER_ID.ljust(max(map(len, fit.tracks.ids)) + 1, "_")
         self.names = {name: spare if name == LEADER_ID else name for name in problem.ids}
         self.notes = [] if fit.converged else ["The fit has not converged: its draws may mislead."]
+        self.notes += ["This is a quick fit: its draws are approximate."] * (fit.method == QUICK)
 
         start, leader = table["hours"].iloc[0], fit.leader.iloc[0]
         table = table.assign(hours=table["hours"] - start)
@@ -82,6 +84,8 @@ class FittedHerd:
             else:  # The simulated herd will be elsewhere by then, so this animal travels with it.
                 animals[self.names[name]] = {"fix_times": times}
                 self._study["start"] = "together"
+        names = table["id"].map(self.names).to_numpy(object)
+        self._rows = np.argsort(np.argsort(names, kind="stable"))
 
     def draw(
         self,
@@ -113,6 +117,15 @@ class FittedHerd:
             name: list(islice(cycle(column), size)) for name, column in self._covariates.items()
         }
         return kind(**with_changes(values, changes))
+
+    def replicate(self, seed: int) -> np.ndarray:
+        """The positions in one simulated study, as x + iy, in the order of the real fixes."""
+        scenario = self.draw(seed)
+        # No truth is wanted between the fixes, of which a long gap would hold a great deal.
+        sparse = scenario.model_copy(update={"fix_interval": scenario.duration})
+        tracks = simulate_herd(sparse, seed=seed).tracks
+        places = tracks["x"].to_numpy() + 1j * tracks["y"].to_numpy()
+        return places[np.argsort(tracks["id"].to_numpy(object), kind="stable")][self._rows]
 
 
 def open_fitted(folder: Path) -> FittedHerd:

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from herdsim.fitting.folder import status
 from herdsim.fitting.results import FitResults, posterior_of
 from herdsim.inference.result import Fit
 from herdsim.viz.gif import Scene
@@ -27,7 +28,7 @@ def fit_scene(source: FitResults | Fit | str | Path, timing: Timing) -> Scene:
         followers,
         pd.DataFrame({"probably following": 1 - apart, "probably independent": apart}),
         timing,
-        "A fitted herd" + ("" if fit.converged else " (not converged)"),
+        "A fitted herd" + ("" if status(fit) == "converged" else f" ({status(fit)})"),
         leader=fit.leader,
         clock=None if clock.origin is None else stamps,
         unit=fit.tracks.unit,

@@ -38,5 +38,5 @@ def warn_of_size(problem: Problem, max_minutes: float, workers: int) -> str | No
     return (
         f"A fit of {animals} animals with {fixes:,} fixes is likely to need about {time} here. To "
         f"finish in about {allowed:.0f} minutes, select {' and '.join(advice)}. "
-        "`herdsim inspect` proposes groups and windows."
+        "`herdsim inspect` proposes groups and windows. --method quick can fit them all, roughly."
     )

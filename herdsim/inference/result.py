@@ -10,6 +10,8 @@ from herdsim.data.tracks import Tracks
 from herdsim.inference.diagnostics import diagnose
 from herdsim.inference.model import Model, Prior
 
+EXACT, QUICK = "exact", "quick"
+
 _RATES = ("alpha", "beta", "lambda12", "lambda21", "rest_start", "rest_end")
 _UNITS = {
     **dict.fromkeys(_RATES, "1/h"),
@@ -36,6 +38,8 @@ class Fit:
         iterations: How many each chain made, warm-up included.
         seed: The seed of the chains.
         notes: What the user should be told, such as how rest was decided.
+        method: "exact", or "quick" for an approximation. That has one row of independent draws,
+            makes no iterations, and counts as converged.
     """
 
     tracks: Tracks
@@ -50,13 +54,16 @@ class Fit:
     iterations: int
     seed: int
     notes: list[str]
+    method: str = EXACT
 
     @cached_property
     def summary(self) -> pd.DataFrame:
         """`parameter,mean,sd,q2.5,q50,q97.5,ess_bulk,r_hat,unit`."""
         draws = np.array(list(self.draws.values()))
         table = describe(draws).assign(parameter=list(self.draws), sd=draws.std((1, 2), ddof=1))
-        table["r_hat"], table["ess_bulk"] = diagnose(draws)
+        table["r_hat"], table["ess_bulk"] = (
+            diagnose(draws) if self.method == EXACT else (np.nan, np.nan)
+        )
         units = (_UNITS.get(name, "log rate per unit") for name in self.draws)
         table["unit"] = [unit.format(self.tracks.unit) for unit in units]
         return table[["parameter", "mean", "sd", *_QUANTILES, "ess_bulk", "r_hat", "unit"]]

@@ -27,6 +27,7 @@ SUSPECT_R_HAT = 1.05  # Above this, the chains may be in different modes.
 PATIENCE = 9000  # Until then, chains in modes that both matter are left to cross by themselves.
 RECENT = 2500  # The iterations that show which mode a chain is in now
 SLOW = 12  # A run that needs so many times its length so far warms up again, if it regrows paths.
+MOST_WARM_UPS_AGAIN = 3  # After that, a slow run goes on as it is, and keeps its draws.
 MOST_DRAWS = 4000  # Kept of each chain. Past that, every other draw goes.
 
 
@@ -51,6 +52,7 @@ class Run:
         evidence: Estimates of that region's log marginal likelihood, each with its error.
         effort: The work that the next weighing of modes gets.
         undecided: What to tell the user of modes that the last weighing could not choose between.
+        warmed_again: How many times it has proved slow.
     """
 
     seed: int
@@ -66,6 +68,7 @@ class Run:
     evidence: Sequence[tuple[float, float]] = ()
     effort: float = 0.1
     undecided: Sequence[str] = ()
+    warmed_again: int = 0
 
     @property
     def draws(self) -> np.ndarray:
@@ -137,8 +140,10 @@ def _checked(problem: Problem, run: Run) -> Run:
         return replace(run, phase=phase, shortfall=math.inf, needed=0)
     if run.phase == "sampling":
         needed = run.since + int(length * short)
-        if length >= run.since and needed > SLOW * run.done and regrowth(problem):
-            return replace(run, phase="slow", shortfall=math.inf, needed=0)
+        slow = length >= run.since and needed > SLOW * run.done
+        if slow and run.warmed_again < MOST_WARM_UPS_AGAIN and regrowth(problem):
+            again = run.warmed_again + 1
+            return replace(run, phase="slow", shortfall=math.inf, needed=0, warmed_again=again)
         return replace(run, shortfall=short, needed=needed)
     if run.done >= LEAST_WARM_UP and run.phase != "parting" and (r_hat <= WARM_R_HAT).all():
         return replace(run, phase="warm", needed=run.done + int(length * short), undecided=())

@@ -11,12 +11,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 from scipy.linalg import expm
 
 import herdsim
 from herdsim import Follower, HerdModel, HerdScenario, InputError
 from herdsim.dynamics import wake
+from tests.herd.test_motion import is_white
 
 BASE = HerdScenario(followers=4, duration=500, fix_interval=1, lambda12=0.2, lambda21=0.6, sigma=3)
 CHAIN = {"2": {"follows": "1"}, "3": {"follows": "2"}, "4": {"follows": "3"}}
@@ -87,14 +87,6 @@ def innovations(run):
             gain = np.linalg.solve(covariance[:count, :count], covariance[:count]).T
             mean, covariance = mean + gain @ surprise, covariance - gain @ covariance[:count]
     return np.array(rows)
-
-
-def is_white(steps):
-    paired = steps.reshape(len(steps) // 2, -1)
-    lagged = np.hstack([paired[:-1], paired[1:]])
-    identity = np.eye(lagged.shape[1])
-    errors = (lagged.T @ lagged / len(lagged) - identity) / np.sqrt((1 + identity) / len(lagged))
-    return abs(errors).max() < 4.5 and stats.kstest(steps.ravel(), "norm").pvalue > 0.0005
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from herdsim import read_tracks, simulate_herd
 from herdsim.inference.model import Model
 from herdsim.inference.problem import prepare
-from herdsim.inference.run import LEAST_WARM_UP, STRAYS, go_on, start_run
+from herdsim.inference.run import LEAST_WARM_UP, MOST_WARM_UPS_AGAIN, STRAYS, go_on, start_run
 
 
 @pytest.fixture
@@ -68,3 +68,12 @@ def test_chains_keep_sigma_bm_far_out_for_the_first_window_alone(pool):
         run = go_on(problem, run, 10_000, pool)
         inward.append(((run.free_draws[index] - starts) * np.c_[list(STRAYS)] < 0).any(axis=1))
     assert not inward[0].any() and inward[1][[0, -1]].all()
+
+
+def test_warming_up_again_has_a_limit(pool):
+    problem, phases, run = problem_of(4), [], None
+    for _ in range(MOST_WARM_UPS_AGAIN + 1):
+        slow = before_a_check(problem, "sampling", 900, 0.8)
+        run = go_on(problem, replace(slow, warmed_again=run.warmed_again if run else 0), 1, pool)
+        phases.append(run.phase)
+    assert phases == ["slow"] * MOST_WARM_UPS_AGAIN + ["sampling"]
