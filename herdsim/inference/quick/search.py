@@ -82,11 +82,13 @@ def _apart(problem: Problem, peak: Peak, other: Peak) -> bool:
 def _rest_note(gain: float, used: Likelihood, whole: Problem) -> str:
     tracks, rest = used.problem.tracks, gain > NEEDED
     part = f" to {len(tracks.table):,} fixes of {len(tracks.ids)} animals"
+    # A model that is far behind gets only one climb, so the gap may be much overstated.
+    size = "large" if gain > NEEDED + _NEAR else f"roughly {gain:+.0f}"
     return (
         f"{'The herd rests' if rest else 'The data do not show that the herd rests'}, so the model "
         f"{'with' if rest else 'without'} rest was fitted. In quick fits of both"
-        f"{part if used.problem is not whole else ''}, the log Bayes factor for rest was roughly "
-        f"{gain:+.0f}; rest must exceed {NEEDED:.0f}. --rest and --no-rest override this."
+        f"{part if used.problem is not whole else ''}, the log Bayes factor for rest was "
+        f"{size}; rest must exceed {NEEDED:.0f}. --rest and --no-rest override this."
     )
 
 
