@@ -14,7 +14,7 @@ from herdsim.data.raster import Raster
 from herdsim.errors import InputError
 from herdsim.tracking.areas import Corners, outlines, shape_of_cells, shapes
 
-MAX_TURNS = 3_000  # Corners that jut out
+MAX_TURNS = 10_000  # Corners that jut out
 _GRAZE = 0.9  # A way may come this near, as a share of the clearance, so outlines can be coarse.
 
 
@@ -103,16 +103,20 @@ class Detours:
         back = np.concatenate([np.roll(ring[:-1], 1) for ring in rings]) - turns
         forth = np.concatenate([ring[1:] for ring in rings]) - turns
         jutting = (back.conj() * forth).imag > 0
-        turns, back, forth = turns[jutting], back[jutting, None], forth[jutting, None]
+        turns, back, forth = turns[jutting], back[jutting], forth[jutting]
         if len(turns) > MAX_TURNS:
             raise InputError(
                 f"The areas have {len(turns):,} corners to steer round, and the limit is "
                 f"{MAX_TURNS:,}. Simplify or crop them, or raise clearance."
             )
-        across = (turns - turns[:, None]).conj()
-        sides = (across * back).imag * (across * forth).imag
-        grazes = sides >= -1e-9 * abs(across**2 * back * forth)  # Along a side, it is 0 or nearly.
-        first, second = np.nonzero(np.triu(grazes & grazes.T, 1))
+        pairs = []
+        for corner in range(len(turns) - 1):
+            others = slice(corner + 1, None)
+            across = (turns[others] - turns[corner]).conj()
+            grazes = _grazes(across, back[corner], forth[corner])
+            grazes &= _grazes(across, back[others], forth[others])
+            pairs += [(corner, other) for other in corner + 1 + np.flatnonzero(grazes)]
+        first, second = np.array(pairs, int).reshape(-1, 2).T
         clear = _clear(self._far, turns[first], turns[second])
         return turns, (first[clear], second[clear])
 
@@ -148,6 +152,12 @@ def detours_for(
         chosen = np.isin(raster.values.data, codes) & ~np.ma.getmaskarray(raster.values)
         found[name] = shape_of_cells(chosen, raster.transform)
     return Detours(found, clearance)
+
+
+def _grazes(across: np.ndarray, back: Any, forth: Any) -> np.ndarray:
+    """Whether both sides of a corner lie to one side of a line, given the line's conjugate."""
+    before, after = across * back, across * forth
+    return before.imag * after.imag >= -1e-9 * abs(before * after)  # Along a side, it is near 0.
 
 
 def _clear(barrier: Any, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
