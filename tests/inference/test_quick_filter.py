@@ -87,6 +87,17 @@ def test_the_classes_of_rest_have_the_chains_chances_and_mean_pace(start, end, p
         ({"location_error": 0.6, "leader_collared": True}, {"sigma": 1.5}),
         ({"rest_start": 0.15, "rest_end": 0.3}, {"rest_pace": 0.3}),
         ({"effects": {"lambda12_day_cos": 1.5}}, {"lambda12_day_cos": -1.5}),
+        (
+            {"animal_covariates": {"male": [0, 1, 0, 1]}, "effects": {"lambda12_male": 1.5}},
+            {"lambda12_male": -1.5},
+        ),
+        (
+            {
+                "time_covariates": {"snow": {"times": [0, 75, 201], "values": [0, 1, 0]}},
+                "effects": {"lambda21_snow": -1.5},
+            },
+            {"lambda21_snow": 1.5},
+        ),
     ],
     ids=str,
 )
