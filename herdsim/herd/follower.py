@@ -33,9 +33,9 @@ class Follower(Animal):
         follow_target: Whom it follows while it follows. Change it with `follow`.
         following_now: Whom it is following now, if anyone.
         lead_role: The leader that it is, if it leads.
+        on_course: Whether it is now moving as that leader.
         rank: Its standing, from the scenario unless a subclass sets it. Higher is more dominant.
         family: Likewise.
-        on_course: Whether it is now moving as that leader.
     """
 
     model: "HerdModel"

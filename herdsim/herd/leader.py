@@ -143,7 +143,7 @@ class Leader(mesa.Agent):
         if self.model.society:
             self.model.society.lose_leader(self)
         for follower in self.model.followers:
-            if follower.follow_target is self and follower.state in ("following", "leading"):
+            if follower.follow_target is self and follower.state == "following":
                 follower.become("independent")
         self._clock.carry = None
         super().remove()

@@ -20,8 +20,8 @@ from herdsim.inference.kernel import tally
 from herdsim.inference.mixture import Mixture, reweigh
 from herdsim.inference.model import Model
 from herdsim.inference.modes import settle, weigh_modes
-from herdsim.inference.problem import Problem, prepare
-from herdsim.inference.rest_choice import choose_rest, pilot, too_rough, with_rest
+from herdsim.inference.problem import Problem
+from herdsim.inference.rest_choice import candidate_problems, choose_rest, pilot, too_rough
 from herdsim.inference.result import Fit, describe
 from herdsim.inference.run import CHAINS, LEAST_WARM_UP, start_run
 
@@ -56,10 +56,7 @@ def fit(
         raise InputError("The time limit must be more than 0 minutes.")
     model, tell = model or Model(), progress or (lambda _: None)
     workers = min(workers or os.cpu_count() or 1, CHAINS)
-    if model.rest is None:
-        problems = {rest: prepare(tracks, with_rest(model, rest)) for rest in (True, False)}
-    else:
-        problems = {model.rest: prepare(tracks, model)}
+    problems = candidate_problems(tracks, model)
     store = Checkpoints(checkpoints, tracks, model) if checkpoints else None
     saved = store.load(seed) if store else None
     saved = saved or Saved(chosen_seed(seed), model.rest)

@@ -11,12 +11,11 @@ from herdsim.core.seeds import chosen_seed
 from herdsim.data.tracks import Tracks
 from herdsim.inference.driver import Progress
 from herdsim.inference.model import Model
-from herdsim.inference.problem import prepare
 from herdsim.inference.quick.likelihood import Likelihood
 from herdsim.inference.quick.peak import Normal, bounded, normal_law, survey
 from herdsim.inference.quick.search import search
 from herdsim.inference.quick.tables import smoothed_tables
-from herdsim.inference.rest_choice import with_rest
+from herdsim.inference.rest_choice import candidate_problems
 from herdsim.inference.result import QUICK, Fit
 
 # For a fit, a function of a seed that simulates its study's positions, in the order of its fixes
@@ -46,10 +45,7 @@ def quick_fit(
     Raises:
         InputError: If the model does not suit the data.
     """
-    choices = (False, True) if model.rest is None else (model.rest,)
-    problems = {
-        r: prepare(tracks, with_rest(model, r) if model.rest is None else model) for r in choices
-    }
+    problems = candidate_problems(tracks, model)
     seed = chosen_seed(seed)
     rng = np.random.default_rng([seed, 3])
     pool = ThreadPoolExecutor(workers or os.cpu_count() or 1)

@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from herdsim.dynamics.rates import stationary_share
 from herdsim.inference.kernel import layout
 from herdsim.inference.problem import Problem
 from herdsim.inference.quick.filtering import Merges, Tape, Values, run_filter
@@ -109,7 +110,7 @@ class Likelihood:
             leader_start=float(study.leader_sd) ** 2,
             usual_rates=tuple(rates.mean(axis=0)),
             rates=rates,
-            resting=start / (start + end) if problem.model.rest else 0.0,
+            resting=stationary_share(start, end) if problem.model.rest else 0.0,
             paces=paces,
             chances=chances,
             shortest=math.floor(shortest) - 1,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from herdsim.inference.problem import Problem
 from herdsim.inference.quick.likelihood import Likelihood
 from herdsim.inference.quick.peak import Peak, climb
-from herdsim.inference.rest_choice import NEEDED, pilot
+from herdsim.inference.rest_choice import NEEDED, pilot, rest_note
 
 STARTS = (0.0, -1.8, 1.2)  # Of sigma_bm, in prior sds. Real herds have several peaks along it.
 _NEAR = 15.0  # In log evidence: another start could make up this much.
@@ -80,16 +80,10 @@ def _apart(problem: Problem, peak: Peak, other: Peak) -> bool:
 
 
 def _rest_note(gain: float, used: Likelihood, whole: Problem) -> str:
-    tracks, rest = used.problem.tracks, gain > NEEDED
-    part = f" to {len(tracks.table):,} fixes of {len(tracks.ids)} animals"
     # A model that is far behind gets only one climb, so the gap may be much overstated.
     size = "large" if gain > NEEDED + _NEAR else f"roughly {gain:+.0f}"
-    return (
-        f"{'The herd rests' if rest else 'The data do not show that the herd rests'}, so the model "
-        f"{'with' if rest else 'without'} rest was fitted. In quick fits of both"
-        f"{part if used.problem is not whole else ''}, the log Bayes factor for rest was "
-        f"{size}; rest must exceed {NEEDED:.0f}. --rest and --no-rest override this."
-    )
+    tracks, fixes = used.problem.tracks, len(whole.tracks.table)
+    return rest_note(gain > NEEDED, "quick", tracks, fixes, f"{size}; rest must exceed")
 
 
 def _rival_note(problem: Problem, peak: Peak, other: Peak) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from herdsim.dynamics.rates import stationary_share
 from herdsim.inference.quick.likelihood import Likelihood
 from herdsim.inference.quick.peak import bounded
 from herdsim.inference.quick.smoothing import smooth_leader, smooth_states
@@ -54,8 +55,8 @@ def smoothed_tables(
 
     herd = _pooled(pd.concat(by_group))
     values = dict(zip(problem.priors, np.median(problem.natural(draws), axis=0), strict=True))
-    leaving = values.get("lambda12", 0.0)
-    usual = leaving / (leaving + values.get("lambda21", 1.0))  # For an animal with one fix
+    # For an animal with one fix
+    usual = stationary_share(values.get("lambda12", 0.0), values.get("lambda21", 0.0))
     table = fixes[["id", "hours"]].assign(p_independent=np.nan_to_num(apart, nan=usual))
     shares = _shares(hours_apart, (study.end - study.start)[:-1], usual, len(draws), rng)
     return Tables(
